@@ -1,0 +1,1 @@
+"""Turns ICE's hand-edited FX trade legs into ordered, idempotent events."""

@@ -1,0 +1,8 @@
+"""The core never reads the time for itself."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import TypeAlias
+
+Clock: TypeAlias = Callable[[], datetime]
+"""Returns the present moment in UTC."""

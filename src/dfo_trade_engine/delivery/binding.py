@@ -1,0 +1,79 @@
+"""Makes sure that a database and its topics belong together before anything is sent."""
+
+from collections.abc import Collection, Mapping
+
+from dfo_trade_engine.delivery.errors import OutOfStepError, WrongBindingError
+from dfo_trade_engine.delivery.messages import Binding, Destination, Message
+from dfo_trade_engine.delivery.ports import EventPublisher
+from dfo_trade_engine.delivery.relay import Relay, next_run
+
+
+def verify(relay: Relay, topics: Collection[str]) -> None:
+    """Bind the stream to its topics on first use. Later, refuse other topics and ones out of step."""
+    with relay.repo.transaction(relay.lease) as transaction:
+        bound = transaction.outbox.bindings()
+        in_doubt = [row.message for row in next_run(transaction.outbox)]
+    found = destinations(relay.publisher, topics)
+    bindings = bound or unwritten(found)
+    require_same_places(bindings, found)
+    for topic, binding in bindings.items():
+        require_whole(relay.publisher, topic, binding, found[topic])
+        require_not_ahead(relay.publisher, topic, binding, in_doubt)
+    if not bound:
+        with relay.repo.transaction(relay.lease) as transaction:
+            transaction.outbox.bind(bindings)
+
+
+def destinations(publisher: EventPublisher, topics: Collection[str]) -> dict[str, Destination]:
+    return {topic: publisher.destination(topic) for topic in topics}
+
+
+def unwritten(found: Mapping[str, Destination]) -> dict[str, Binding]:
+    """Return bindings that own none of the topics' messages."""
+    return {topic: Binding(destination=destination, position={}) for topic, destination in found.items()}
+
+
+def as_they_stand(publisher: EventPublisher, found: Mapping[str, Destination]) -> dict[str, Binding]:
+    """Return bindings that own every message in the topics."""
+    return {
+        topic: Binding(destination=destination, position=publisher.end(topic))
+        for topic, destination in found.items()
+    }
+
+
+def require_same_places(bindings: Mapping[str, Binding], found: Mapping[str, Destination]) -> None:
+    bound = _describe({topic: binding.destination for topic, binding in bindings.items()})
+    if bindings and bound != _describe(found):
+        raise WrongBindingError(
+            f"This database publishes to {bound}, not to {_describe(found)}. "
+            "Use another database for a trial, or run `dfo rebind` to move for good."
+        )
+
+
+def require_whole(publisher: EventPublisher, topic: str, binding: Binding, found: Destination) -> None:
+    if found.partitions != binding.destination.partitions:
+        raise OutOfStepError(
+            f"{topic} had {binding.destination.partitions} partitions and now has {found.partitions}, "
+            "which moves keys between them. Nothing was sent. Run `dfo republish`."
+        )
+    end = publisher.end(topic)
+    if any(end.get(partition, 0) < offset for partition, offset in binding.position.items()):
+        raise OutOfStepError(
+            f"{topic} has lost messages that this database delivered. Nothing was sent. Run `dfo republish`."
+        )
+
+
+def require_not_ahead(
+    publisher: EventPublisher, topic: str, binding: Binding, in_doubt: Collection[Message]
+) -> None:
+    """Allow nothing beyond the recorded position but the run that a crash may have left unrecorded."""
+    expected = {message.value for message in in_doubt if message.topic == topic}
+    if any(value not in expected for value in publisher.read(topic, binding.position)):
+        raise OutOfStepError(
+            f"{topic} holds messages that this database has no record of: the database is new or comes "
+            "from an older backup. Nothing was sent. Run `dfo restore`."
+        )
+
+
+def _describe(found: Mapping[str, Destination]) -> str:
+    return " and ".join(f"{topic} in {found[topic].place}" for topic in sorted(found))

@@ -1,0 +1,63 @@
+"""Moves a stream's outbox to its destination."""
+
+from collections.abc import Mapping, Sequence
+
+from attrs import evolve, frozen
+
+from dfo_trade_engine.delivery.messages import Binding, Lease, OutboxRow, Position
+from dfo_trade_engine.delivery.ports import EventPublisher, Outbox, StreamRepo
+
+RUN_ROWS = 4_000
+RUN_BYTES = 16_000_000
+
+
+def next_run(outbox: Outbox) -> Sequence[OutboxRow]:
+    """Return the rows to publish together: the oldest ones, at most one for each key.
+
+    A run may be repeated after a crash. With two versions of a key in it, the repeat would put the older
+    after the newer.
+    """
+    rows = outbox.head(RUN_ROWS)
+    keys: set[tuple[str, str]] = set()
+    size = 0
+    for count, (_, (topic, key, value)) in enumerate(rows):
+        if (topic, key) in keys or size >= RUN_BYTES:
+            return rows[:count]
+        keys.add((topic, key))
+        size += len(value)
+    return rows
+
+
+@frozen(kw_only=True)
+class Relay:
+    repo: StreamRepo
+    publisher: EventPublisher
+    lease: Lease
+
+    def drain(self) -> int:
+        """Deliver everything in the outbox, in order, and return the number of messages."""
+        with self.repo.transaction(self.lease) as transaction:
+            if not transaction.outbox.head(1):
+                return 0
+        delivered = 0
+        with self.publisher.claim(self.lease):
+            # Read after the claim: a lease that is still ours now means that any successor claims after us.
+            with self.repo.transaction(self.lease) as transaction:
+                run = next_run(transaction.outbox)
+            while run:
+                ends = self.publisher.publish([row.message for row in run])
+                delivered += len(run)
+                # Removed last, so a crash repeats the run instead of losing it.
+                with self.repo.transaction(self.lease) as transaction:
+                    outbox = transaction.outbox
+                    outbox.remove(run)
+                    outbox.bind(_advanced(outbox.bindings(), ends))
+                    run = next_run(outbox)
+        return delivered
+
+
+def _advanced(bindings: Mapping[str, Binding], ends: Mapping[str, Position]) -> dict[str, Binding]:
+    return {
+        topic: evolve(binding, position={**binding.position, **ends.get(topic, {})})
+        for topic, binding in bindings.items()
+    }
