@@ -36,8 +36,7 @@ def unwritten(found: Mapping[str, Destination]) -> dict[str, Binding]:
 def as_they_stand(publisher: EventPublisher, found: Mapping[str, Destination]) -> dict[str, Binding]:
     """Return bindings that own every message in the topics."""
     return {
-        topic: Binding(destination=destination, position=publisher.end(topic))
-        for topic, destination in found.items()
+        topic: Binding(destination=destination, position=publisher.end(topic)) for topic, destination in found.items()
     }
 
 
@@ -63,9 +62,7 @@ def require_whole(publisher: EventPublisher, topic: str, binding: Binding, found
         )
 
 
-def require_not_ahead(
-    publisher: EventPublisher, topic: str, binding: Binding, in_doubt: Collection[Message]
-) -> None:
+def require_not_ahead(publisher: EventPublisher, topic: str, binding: Binding, in_doubt: Collection[Message]) -> None:
     """Allow nothing beyond the recorded position but the run that a crash may have left unrecorded."""
     expected = {message.value for message in in_doubt if message.topic == topic}
     if any(value not in expected for value in publisher.read(topic, binding.position)):

@@ -1,0 +1,1 @@
+"""The published events: records, their codec and their JSON Schemas."""

@@ -1,0 +1,109 @@
+"""Turns event records into bytes and back. Names are camel case on the wire."""
+
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Any, TypeVar
+
+import attrs
+from cattrs import BaseValidationError, Converter, transform_error
+from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
+
+from dfo_trade_engine.errors import InputError
+from dfo_trade_engine.events import exact_json
+from dfo_trade_engine.events.exact_json import JsonObject
+
+T = TypeVar("T")
+
+OMIT_IF_DEFAULT = {"omit_if_default": True}
+"""Field metadata: leave the key out while the field has its default."""
+
+
+class UnknownSchemaError(InputError):
+    """An event has a `schemaVersion` that this release cannot read."""
+
+
+def encode(record: object) -> bytes:
+    return exact_json.dumps(unstructure(record))
+
+
+def decode(value: bytes, kind: type[T]) -> T:
+    """Read a record, ignoring keys that it does not have. Raise `InputError` for anything else amiss."""
+    try:
+        document = exact_json.loads(value)
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise InputError(f"Not readable as JSON: {error}") from error
+    if not isinstance(document, dict):
+        raise InputError(f"Not a valid {kind.__name__}: it is not a JSON object.")
+    known = getattr(attrs.fields(kind), "schema_version", None)  # type: ignore[arg-type]
+    if known is not None and (found := document.get("schemaVersion")) != known.default:
+        raise UnknownSchemaError(
+            f"This release reads {kind.__name__} with schemaVersion {known.default}, not {found!r:.20}."
+        )
+    try:
+        return _converter.structure(document, kind)
+    except BaseValidationError as error:
+        raise InputError(f"Not a valid {kind.__name__}: {'; '.join(transform_error(error))}") from error
+
+
+def format_time(moment: datetime) -> str:
+    """Write an aware time as UTC, with the shortest of 0, 3 and 6 decimals that loses nothing."""
+    text = moment.astimezone(UTC).isoformat()[:-6]
+    return (text[:-3] if text.endswith("000") else text) + "Z"
+
+
+def _parse_time(text: str, _: object) -> datetime:
+    moment = datetime.fromisoformat(text)
+    if moment.tzinfo is None:
+        raise ValueError("a time needs a zone")
+    return moment.astimezone(UTC)
+
+
+def _parse_decimal(text: object, _: object) -> Decimal:
+    if not isinstance(text, str) or not (number := Decimal(text)).is_finite():
+        raise ValueError("not a decimal string")
+    return number
+
+
+def _only(kind: type) -> Callable[[object, object], Any]:
+    """By default cattrs coerces, which would read null as the text "None"."""
+
+    def check(value: object, _: object) -> object:
+        if type(value) is not kind:
+            raise TypeError(f"not {kind.__name__}")
+        return value
+
+    return check
+
+
+def _wire_names(kind: type) -> dict[str, Any]:
+    names = {}
+    for field in attrs.fields(kind):
+        first, *rest = field.name.split("_")
+        names[field.name] = override(
+            rename=first + "".join(word.title() for word in rest),
+            omit_if_default=field.metadata.get("omit_if_default", False),
+        )
+    return names
+
+
+_converter = Converter()
+_converter.register_structure_hook(str, _only(str))
+_converter.register_structure_hook(int, _only(int))
+_converter.register_structure_hook(bool, _only(bool))
+_converter.register_structure_hook(JsonObject, _only(dict))
+_converter.register_unstructure_hook(JsonObject, lambda value: value)
+_converter.register_structure_hook(datetime, _parse_time)
+_converter.register_unstructure_hook(datetime, format_time)
+_converter.register_structure_hook(date, lambda text, _: date.fromisoformat(text))
+_converter.register_unstructure_hook(date, date.isoformat)
+_converter.register_structure_hook(Decimal, _parse_decimal)
+_converter.register_unstructure_hook(Decimal, "{:f}".format)
+_converter.register_structure_hook_factory(
+    attrs.has, lambda kind: make_dict_structure_fn(kind, _converter, **_wire_names(kind))
+)
+_converter.register_unstructure_hook_factory(
+    attrs.has, lambda kind: make_dict_unstructure_fn(kind, _converter, **_wire_names(kind))
+)
+
+unstructure: Callable[[object], Any] = _converter.unstructure

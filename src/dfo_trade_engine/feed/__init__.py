@@ -1,0 +1,1 @@
+"""The main job: publishes what changes in ICE."""

@@ -1,0 +1,1 @@
+"""The feed's business rules, as functions of plain values."""

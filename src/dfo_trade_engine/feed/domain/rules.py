@@ -1,0 +1,38 @@
+"""The checks on a leg that has been read."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from dfo_trade_engine.events.ice_trade_failure import Violation
+from dfo_trade_engine.feed.domain.leg import TradeLeg
+from dfo_trade_engine.feed.domain.settings import Rule, rule_name
+from dfo_trade_engine.feed.domain.violations import violation
+
+
+@lru_cache(maxsize=4_096)
+def portfolio_parts(book: str | None, pattern: str) -> dict[str, str] | None:
+    """Return the named parts of a portfolio's name, or None if it is not of the agreed form."""
+    match = book and (re.fullmatch(pattern, book) or re.fullmatch(pattern, book.upper()))
+    if not match:
+        return None
+    return {name: part for name, part in match.groupdict().items() if part is not None}
+
+
+def dates_are_in_order(leg: TradeLeg) -> Iterator[Violation]:
+    """A leg is traded, then expires, then delivers."""
+    traded, expires, delivers = leg.trade_date, leg.expiry_date, leg.delivery_date
+    if traded and expires and expires < traded:
+        yield violation("date-order", "instrument.expiryDate", expires, f"the trade date, {traded}")
+    if expires and delivers and delivers < expires:
+        yield violation("date-order", "instrument.deliveryDate", delivers, f"the expiry date, {expires}")
+    elif traded and delivers and delivers < traded:
+        yield violation("date-order", "instrument.deliveryDate", delivers, f"the trade date, {traded}")
+
+
+def apply_own_rule(rule: Rule, leg: TradeLeg) -> list[Violation]:
+    """Run a user's rule. One that raises on a leg holds back that leg and no other."""
+    try:
+        return list(rule(leg))
+    except Exception as error:  # noqa: BLE001
+        return [violation("rule-failed", "", rule_name(rule), f"{type(error).__name__}: {error}")]

@@ -1,0 +1,74 @@
+"""Reads single values as ICE writes them. Each function raises `ValueError` rather than guess."""
+
+import re
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from decimal import Decimal
+from functools import lru_cache
+
+from dfo_trade_engine.feed.domain.limits import MAX_NUMBER_DIGITS
+from dfo_trade_engine.feed.domain.text import tidy
+
+EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)
+LATEST = datetime(9000, 1, 1, tzinfo=UTC)
+"""Every real time lies between these two."""
+
+CLOCK_TOLERANCE = timedelta(minutes=5)
+"""How far ICE's clock may run ahead of ours before its times count as being in the future."""
+
+_NUMBER = re.compile(r"[+-]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,4})?", re.ASCII)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]00:00:00(?:\.0+)?Z?)?", re.ASCII)
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,12})?(?:Z|[+-]\d\d(?::?\d\d)?)?", re.ASCII)
+_TOO_MANY_DIGITS = 10**MAX_NUMBER_DIGITS
+
+
+def read_decimal(value: object) -> str:
+    """Return a number in plain notation, with every digit that ICE sent."""
+    if isinstance(value, str):
+        # Not `tidy`: Unicode normalisation would read 10² as 102.
+        text = value.strip()
+        if len(text) > 3 * MAX_NUMBER_DIGITS or not _NUMBER.fullmatch(text):
+            raise ValueError(value)
+        value = Decimal(text.replace(",", ""))
+    if type(value) is int and abs(value) < _TOO_MANY_DIGITS:
+        return str(value)
+    if type(value) is Decimal and value.is_finite() and abs(value.adjusted()) < MAX_NUMBER_DIGITS:
+        text = format(value, "f")
+        if len(text) <= MAX_NUMBER_DIGITS or len(text.partition(".")[2]) <= MAX_NUMBER_DIGITS:
+            return text
+    raise ValueError("not an exact, finite number of a sane length")
+
+
+def read_ice_id(value: object) -> int:
+    if type(value) is not int:
+        value = int(read_decimal(value))
+    if not 0 <= value < 2**63:
+        raise ValueError("out of range")
+    return value
+
+
+@lru_cache(maxsize=8_192)
+def read_date(text: str) -> date:
+    if not _DATE.fullmatch(text := tidy(text)):
+        raise ValueError(text)
+    return date.fromisoformat(text[:10])
+
+
+def read_time(text: str, zone: tzinfo) -> tuple[datetime, datetime]:
+    """Return a time's earlier and later readings in UTC.
+
+    They differ only for a zoneless time in the hour that repeats when the clocks go back.
+    """
+    if not _TIME.fullmatch(text) and not _TIME.fullmatch(text := tidy(text).upper()):
+        raise ValueError(text)
+    if not EARLIEST.year <= int(text[:4]) < LATEST.year:
+        raise ValueError(text)
+    written = datetime.fromisoformat(text)
+    if written.tzinfo is not None:
+        return written.astimezone(UTC), written.astimezone(UTC)
+    day, wall = written.date(), written.time()
+    earlier = datetime.combine(day, wall, zone).astimezone(UTC)
+    return earlier, max(earlier, datetime.combine(day, wall.replace(fold=1), zone).astimezone(UTC))
+
+
+def is_in_future(moment: datetime, now: datetime) -> bool:
+    return moment - now > CLOCK_TOLERANCE
