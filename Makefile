@@ -1,0 +1,31 @@
+# Every target sets up what it needs in .venv. `make PYTHON=/path/to/python ...` chooses the interpreter.
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+BIN := .venv/bin
+
+.PHONY: demo test lint services services-down
+
+demo: .venv/installed-service
+	$(BIN)/dfo demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+services: .venv/installed-dev
+	@$(BIN)/python -m tools.services up
+
+services-down: .venv/installed-dev
+	@$(BIN)/python -m tools.services down
+
+$(BIN)/pip:
+	$(or $(PYTHON),$(error Python 3.11 or later is needed. Install it, or name it with PYTHON=...)) -m venv .venv
+
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'
+	@touch $@
