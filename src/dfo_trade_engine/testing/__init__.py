@@ -1,0 +1,1 @@
+"""In-memory ports, builders and the ports' contract suites."""
