@@ -1,0 +1,1 @@
+"""Stand-ins for outside systems, served over their real transports. They share no code with the product."""
