@@ -1,0 +1,36 @@
+"""A counterparty directory kept in a CSV file."""
+
+import re
+import reprlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import field, frozen
+
+from dfo_files.table import Row, read_table
+from dfo_trade_engine.feed.domain.directory import CLIENT, LIQUIDITY_PROVIDER, Counterparty, party_type
+
+_SCIENTIFIC = re.compile(r"\d+(?:[.,]\d+E[+-]?|E\+)\d+", re.IGNORECASE)
+
+
+@frozen
+class CsvDirectory:
+    """A `CounterpartyDirectory` with the columns `name`, `id` and `type`. Each call reads the file anew."""
+
+    path: Path = field(converter=Path)
+
+    def counterparties(self) -> Sequence[Counterparty]:
+        return [_counterparty(row) for row in read_table(self.path, ("name", "id", "type"))]
+
+
+def _counterparty(row: Row) -> Counterparty:
+    if not row["name"]:
+        raise row.error("the name is blank.")
+    if party_type(row["type"]) not in (CLIENT, LIQUIDITY_PROVIDER):
+        raise row.error(f"the type is {reprlib.repr(row['type'])}. It must be Client or LiquidityProvider.")
+    if _SCIENTIFIC.fullmatch(row["id"]):
+        raise row.error(
+            f"a spreadsheet has rounded the id to {reprlib.repr(row['id'])}. "
+            "Format the column as text and enter the id again."
+        )
+    return Counterparty(row["name"], row["id"] or None, row["type"])
