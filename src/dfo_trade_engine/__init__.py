@@ -1,1 +1,26 @@
-"""Turns ICE's hand-edited FX trade legs into ordered, idempotent events."""
+"""Turns ICE's hand-edited FX trade legs into ordered, idempotent events.
+
+These names are the mapping as a library. They need no service and no extra.
+"""
+
+from dfo_trade_engine.errors import DfoError, InputError, SettingsError
+from dfo_trade_engine.events.ice_trade_failure import Violation
+from dfo_trade_engine.feed.domain.directory import Counterparty, Directory
+from dfo_trade_engine.feed.domain.leg import MappedLeg, Rejection, TradeLeg
+from dfo_trade_engine.feed.domain.mapping import map_leg
+from dfo_trade_engine.feed.domain.settings import MappingSettings, Rule
+
+__all__ = [
+    "Counterparty",
+    "DfoError",
+    "Directory",
+    "InputError",
+    "MappedLeg",
+    "MappingSettings",
+    "Rejection",
+    "Rule",
+    "SettingsError",
+    "TradeLeg",
+    "Violation",
+    "map_leg",
+]

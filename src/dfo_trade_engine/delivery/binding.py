@@ -14,11 +14,12 @@ def verify(relay: Relay, topics: Collection[str]) -> None:
         bound = transaction.outbox.bindings()
         in_doubt = [row.message for row in next_run(transaction.outbox)]
     found = destinations(relay.publisher, topics)
-    bindings = bound or unwritten(found)
+    bindings = bound or _unwritten(found)
     require_same_places(bindings, found)
     for topic, binding in bindings.items():
-        require_whole(relay.publisher, topic, binding, found[topic])
-        require_not_ahead(relay.publisher, topic, binding, in_doubt)
+        _require_same_partitions(topic, binding, found[topic])
+        require_nothing_lost(relay.publisher, topic, binding)
+        _require_not_ahead(relay.publisher, topic, binding, in_doubt)
     if not bound:
         with relay.repo.transaction(relay.lease) as transaction:
             transaction.outbox.bind(bindings)
@@ -28,7 +29,7 @@ def destinations(publisher: EventPublisher, topics: Collection[str]) -> dict[str
     return {topic: publisher.destination(topic) for topic in topics}
 
 
-def unwritten(found: Mapping[str, Destination]) -> dict[str, Binding]:
+def _unwritten(found: Mapping[str, Destination]) -> dict[str, Binding]:
     """Return bindings that own none of the topics' messages."""
     return {topic: Binding(destination=destination, position={}) for topic, destination in found.items()}
 
@@ -49,12 +50,15 @@ def require_same_places(bindings: Mapping[str, Binding], found: Mapping[str, Des
         )
 
 
-def require_whole(publisher: EventPublisher, topic: str, binding: Binding, found: Destination) -> None:
+def _require_same_partitions(topic: str, binding: Binding, found: Destination) -> None:
     if found.partitions != binding.destination.partitions:
         raise OutOfStepError(
             f"{topic} had {binding.destination.partitions} partitions and now has {found.partitions}, "
             "which moves keys between them. Nothing was sent. Run `dfo republish`."
         )
+
+
+def require_nothing_lost(publisher: EventPublisher, topic: str, binding: Binding) -> None:
     end = publisher.end(topic)
     if any(end.get(partition, 0) < offset for partition, offset in binding.position.items()):
         raise OutOfStepError(
@@ -62,7 +66,7 @@ def require_whole(publisher: EventPublisher, topic: str, binding: Binding, found
         )
 
 
-def require_not_ahead(publisher: EventPublisher, topic: str, binding: Binding, in_doubt: Collection[Message]) -> None:
+def _require_not_ahead(publisher: EventPublisher, topic: str, binding: Binding, in_doubt: Collection[Message]) -> None:
     """Allow nothing beyond the recorded position but the run that a crash may have left unrecorded."""
     expected = {message.value for message in in_doubt if message.topic == topic}
     if any(value not in expected for value in publisher.read(topic, binding.position)):

@@ -1,6 +1,10 @@
 from dfo_trade_engine.errors import DfoError, SettingsError
 
 
+class LeaseHeldError(DfoError):
+    """Another process holds the stream's lease, so nothing was done."""
+
+
 class LeaseLostError(DfoError):
     """Another process has taken the stream's lease, and carries on from the stored state."""
 

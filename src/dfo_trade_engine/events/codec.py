@@ -37,6 +37,8 @@ def decode(value: bytes, kind: type[T]) -> T:
         raise InputError(f"Not a valid {kind.__name__}: it is not a JSON object.")
     known = getattr(attrs.fields(kind), "schema_version", None)  # type: ignore[arg-type]
     if known is not None and (found := document.get("schemaVersion")) != known.default:
+        if found is None:
+            raise InputError(f"Not a valid {kind.__name__}: it has no schemaVersion.")
         raise UnknownSchemaError(
             f"This release reads {kind.__name__} with schemaVersion {known.default}, not {found!r:.20}."
         )

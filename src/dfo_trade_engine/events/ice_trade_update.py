@@ -32,6 +32,10 @@ class Ebury:
     trade_code: str
     portfolio: dict[str, str]
 
+    @property
+    def client_id(self) -> str | None:
+        return self.client.id if self.client else None
+
 
 @frozen(kw_only=True)
 class IceTradeUpdate:

@@ -63,6 +63,12 @@ class Directory:
         entries = {**self._entries, **{key: source._entries.get(key, ()) for key in keys}}
         return Directory(line for lines in entries.values() for line in lines)
 
+    def spelling_of(self, key: str) -> str:
+        return self._entries[key][0].name
+
+    def digest_of(self, keys: Iterable[str]) -> str:
+        return sha256(dumps_sorted({key: self._entries.get(key) for key in keys})).hexdigest()
+
     def to_bytes(self) -> bytes:
         return dumps_sorted(self._entries)
 
@@ -72,7 +78,7 @@ class Directory:
 
     @cached_property
     def digest(self) -> str:
-        return sha256(self.to_bytes()).hexdigest()
+        return self.digest_of(self._entries)
 
 
 @lru_cache(maxsize=16_384)

@@ -23,8 +23,8 @@ class Span:
     @classmethod
     def covering(cls, start: datetime, end: datetime, zone: tzinfo) -> Self:
         """Return a span of at least a second that holds every instant from `start` to `end`."""
-        start = start.astimezone(UTC).replace(microsecond=0)
-        end = max(start, end.astimezone(UTC).replace(microsecond=0)) + _SECOND
+        start = _whole_second(start)
+        end = max(start, _whole_second(end)) + _SECOND
         first, last = _wall(start, zone), _wall(end, zone)
         # We cannot know which pass of a repeated hour ICE takes a bound to mean, so step out of that hour.
         return cls(start=first - _repeated_for(first), end=last + _repeated_for(last))
@@ -72,7 +72,11 @@ def poll_window(
 ) -> Span:
     """Return what a poll must search: from the cursor, less the overlap, to now."""
     start = min(first_start, now) if cursor is None else min(cursor, now) - overlap
-    return Span.covering(max(start, EARLIEST), now, zone)
+    return Span.covering(start, now, zone)
+
+
+def _whole_second(moment: datetime) -> datetime:
+    return min(max(moment, EARLIEST), LATEST).astimezone(UTC).replace(microsecond=0)
 
 
 def _wall(instant: datetime, zone: tzinfo | None) -> datetime:

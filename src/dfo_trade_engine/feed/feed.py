@@ -1,0 +1,76 @@
+"""Everything that the feed's use cases are given, and what they give back."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from attrs import define, frozen
+
+from dfo_trade_engine.clock import Clock
+from dfo_trade_engine.delivery.ports import EventPublisher
+from dfo_trade_engine.feed.domain.decisions import Changes
+from dfo_trade_engine.feed.ports import CounterpartyDirectory, IcePort, PollStateRepo
+from dfo_trade_engine.feed.settings import FeedSettings
+
+
+@define(kw_only=True)
+class Report:
+    """What a use case has done so far."""
+
+    outcome: Literal["done", "stopped", "lease-held"] = "done"
+    read: int = 0
+    published: int = 0
+    deleted: int = 0
+    replaced: int = 0
+    failures_opened: int = 0
+    """Counts a change to an open failure too."""
+    failures_resolved: int = 0
+    delivered: int = 0
+    """Messages confirmed by the destination, with any left in the outbox by an earlier run."""
+    missed: int = 0
+    """Legs that this sweep could not find. They are deleted if the next cannot either."""
+    swept: bool = False
+    alerts: tuple[str, ...] = ()
+
+    def add(self, changes: Changes) -> None:
+        statuses = [entry.status for _, entry in changes.issued]
+        self.published += statuses.count("active")
+        self.deleted += statuses.count("deleted")
+        self.replaced += statuses.count("replaced")
+        self.failures_opened += sum(failure.status == "open" for failure in changes.failures)
+        self.failures_resolved += sum(failure.status == "resolved" for failure in changes.failures)
+        self.missed += sum(sighting.presence == "missed" for sighting in changes.sightings)
+
+
+@frozen(kw_only=True)
+class Step:
+    """Told to an onlooker after each slice."""
+
+    job: str
+    done: int
+    """Legs or messages that this job has been through."""
+    total: int | None = None
+    """An estimate, where there is one."""
+    reached: datetime | None = None
+
+
+@frozen(kw_only=True)
+class Feed:
+    ice: IcePort
+    directory: CounterpartyDirectory
+    repo: PollStateRepo
+    publisher: EventPublisher
+    clock: Clock
+    settings: FeedSettings
+    should_stop: Callable[[], bool] = lambda: False
+    """Asked after each slice."""
+    on_step: Callable[[Step], None] = lambda step: None
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.settings.mapping.timezone
+
+    @property
+    def topics(self) -> tuple[str, str]:
+        return self.settings.topics.ice_trade_updates, self.settings.topics.ice_trade_failures

@@ -1,0 +1,145 @@
+"""Lists every leg updated in a span, from an ICE that may silently cut a reply short."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from attrs import evolve, frozen
+
+from dfo_trade_engine.alerts import Alert, Alerts
+from dfo_trade_engine.errors import SettingsError
+from dfo_trade_engine.events.codec import format_time
+from dfo_trade_engine.feed.domain.values import EARLIEST
+from dfo_trade_engine.feed.domain.windows import Search, Span
+from dfo_trade_engine.feed.feed import Feed
+from dfo_trade_engine.feed.ports import IceRefusedError, ReplyTooLargeError
+from dfo_trade_engine.identifiers import IceLegId
+
+UNPROVEN = "unproven-search"
+
+
+@frozen(kw_only=True)
+class Listing:
+    span: Span
+    leg_ids: frozenset[IceLegId]
+    """May include legs from the second on either side."""
+    proven: bool = True
+    """False if a cap may have hidden some."""
+
+    def answered_alerts(self, alerts: Alerts) -> list[Alert]:
+        """Return the open alerts about seconds that this listing covers in full."""
+        start, end = self.span.instants
+        return [
+            alert
+            for alert in (alerts.all() if self.proven else ())
+            if alert.kind == UNPROVEN and start <= datetime.fromisoformat(alert.subject) < end
+        ]
+
+    def update_alerts(self, alerts: Alerts, now: datetime) -> None:
+        for alert in self.answered_alerts(alerts):
+            alerts.close(alert.kind, alert.subject)
+        if not self.proven:
+            second = format_time(self.span.start)
+            message = (
+                f"ICE may have cut short its list of the legs updated at {second}, so some may be missing. "
+                "Each sweep tries again. If ICE has no cap this low, raise DFO_POLL_TRUSTED_BELOW."
+            )
+            alerts.open(Alert(kind=UNPROVEN, subject=second, message=message, since=now))
+
+
+class Lister:
+    """What it learns of ICE's cap lasts for one run, so a cap that is brought in later is still noticed."""
+
+    def __init__(self, feed: Feed) -> None:
+        self._feed = feed
+        self._has_probed = False
+        self.longest_reply = 0
+        self.searches = 0
+
+    def slices(self, span: Span, most: int) -> Iterator[Listing]:
+        """Cut the span into listings, oldest first. Only a single second can have more than `most` ids."""
+        pending = [span]
+        while pending:
+            span = pending.pop()
+            halves = span.halves()
+            try:
+                reply = self._search(self._search_of(span))
+            except ReplyTooLargeError:
+                if halves is None:
+                    raise
+                pending += reversed(halves)
+                continue
+            if halves and (len(reply) > most or not self._is_whole(reply)):
+                pending += reversed(halves)
+            elif self._is_whole(reply):
+                yield Listing(span=span, leg_ids=frozenset(reply))
+            else:
+                yield self._narrow(span, reply)
+
+    def _search_of(self, span: Span) -> Search:
+        return Search(updated=span.padded(), books=self._feed.settings.books)
+
+    def _search(self, search: Search) -> Sequence[IceLegId]:
+        self.searches += 1
+        reply = self._feed.ice.search(search)
+        self.longest_reply = max(self.longest_reply, len(reply))
+        return reply
+
+    def _is_whole(self, reply: Sequence[IceLegId]) -> bool:
+        """A capped reply is as long as any can be."""
+        return len(reply) < max(self._feed.settings.trusted_below, self.longest_reply)
+
+    def _narrow(self, second: Span, reply: Sequence[IceLegId]) -> Listing:
+        """Get to the bottom of a single second whose reply is the longest so far."""
+        self._probe(len(reply))
+        found = set(reply)
+        proven = self._is_whole(reply) or self._by_creation(self._search_of(second), reply, found)
+        return Listing(span=second, leg_ids=frozenset(found), proven=proven)
+
+    def _probe(self, length: int) -> None:
+        """Check once that ICE heeds the window at all, and see how long a reply it can give."""
+        if self._has_probed:
+            return
+        self._has_probed = True
+        if self._search(self._search_of(self._before_any_leg())):
+            raise SettingsError("ICE lists legs outside the window asked for. Correct DFO_ICE_WINDOW_QUERY.")
+        try:
+            self._search(self._search_of(Span.all_time(self._feed.zone)))
+        except ReplyTooLargeError:
+            self.longest_reply = max(self.longest_reply, length + 1)
+
+    def _by_creation(self, search: Search, reply: Sequence[IceLegId], found: set[IceLegId]) -> bool:
+        """Add to `found` what narrower searches show, and say whether they account for everything."""
+        if not self._heeds_creation_time(search):
+            return self._by_book(search, reply, found)
+        proven, parts = True, set[IceLegId]()
+        pending = [Span.all_time(self._feed.zone)]
+        while pending:
+            created = pending.pop()
+            narrower = evolve(search, created=created.padded())
+            part = self._search(narrower)
+            parts.update(part)
+            if self._is_whole(part):
+                continue
+            if halves := created.halves():
+                pending += halves
+            else:
+                proven &= self._by_book(narrower, part, parts)
+        found |= parts
+        return proven and parts.issuperset(reply)
+
+    def _by_book(self, search: Search, reply: Sequence[IceLegId], found: set[IceLegId]) -> bool:
+        with self._feed.repo.reading() as state:
+            books = search.books or state.sightings.books()
+        parts = [self._search(evolve(search, books=(book,))) for book in books]
+        listed = set[IceLegId]().union(*parts)
+        found |= listed
+        return all(map(self._is_whole, parts)) and listed.issuperset(reply)
+
+    def _heeds_creation_time(self, search: Search) -> bool:
+        try:
+            return not self._search(evolve(search, created=self._before_any_leg()))
+        except IceRefusedError:
+            return False
+
+    def _before_any_leg(self) -> Span:
+        return Span.covering(EARLIEST, EARLIEST, self._feed.zone)
