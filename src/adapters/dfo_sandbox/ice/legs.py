@@ -13,7 +13,13 @@ Changes = Mapping[str, Any]
 
 CODED_LISTS = ("fields", "customFields")
 
-encode = msgspec.json.Encoder(decimal_format="number").encode
+
+def _bare(number: Decimal) -> msgspec.Raw:
+    """Write a decimal as a JSON number with every digit, and even `NaN`, as a careless server would."""
+    return msgspec.Raw(str(number))
+
+
+encode = msgspec.json.Encoder(decimal_format=_bare).encode
 _decoder = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal)
 
 
@@ -29,7 +35,7 @@ def value_at(leg: Leg, path: str) -> Any:
     if not rest:
         return part
     if head in CODED_LISTS and isinstance(part, list):
-        return next((item["value"] for item in part if item["code"] == rest), None)
+        return next((item.get("value") for item in part if item["code"] == rest), None)
     return value_at(part, rest) if isinstance(part, dict) else None
 
 
@@ -40,7 +46,7 @@ def apply(leg: Leg, changes: Changes) -> None:
         if not rest:
             leg[head] = value
         elif head in CODED_LISTS:
-            values = {item["code"]: item["value"] for item in leg.get(head) or ()}
+            values = {item["code"]: item.get("value") for item in leg.get(head) or ()}
             leg[head] = coded_list({**values, rest: value})
         else:
             leg[head] = leg.get(head) or {}
