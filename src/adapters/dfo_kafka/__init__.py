@@ -1,0 +1,1 @@
+"""Apache Kafka through kafka-python. Only `settings` can be imported without it."""

@@ -1,0 +1,65 @@
+"""kafka-python's network layer, with the faults of version 3.0 corrected. Clients take it as `kafka_client`."""
+
+from typing import Any
+
+from kafka import errors
+from kafka.net.compat import KafkaNetClient
+from kafka.net.manager import KafkaConnectionManager
+from kafka.net.selector import NetworkSelector
+
+from dfo_kafka.settings import KafkaSettings
+
+
+def is_refused_login(error: Exception | None) -> bool:
+    return isinstance(error, errors.SaslAuthenticationFailedError | errors.UnsupportedSaslMechanismError)
+
+
+def is_untrusted_certificate(error: Exception | None) -> bool:
+    # Only the text of the TLS error is passed on.
+    return "CERTIFICATE_VERIFY_FAILED" in str(error)
+
+
+class Connections(KafkaConnectionManager):  # type: ignore[misc]
+    """Remembers why connecting failed, which kafka-python only logs before it tries again."""
+
+    def __init__(self, settings: KafkaSettings, selector: NetworkSelector, /, **config: Any) -> None:
+        super().__init__(selector, **config)
+        self._settings = settings
+        self.last_failure: Exception | None = None
+        # The option of this name never reaches the metadata requests.
+        self.cluster.config["allow_auto_create_topics"] = False
+
+    def bootstrap(self, *args: Any, **kwargs: Any) -> None:
+        super().bootstrap(*args, **kwargs)
+        self._settings.require_private_login(broker.host for broker in self.cluster.brokers())
+
+    def get_connection(self, *args: Any, **kwargs: Any) -> Any:
+        connection = super().get_connection(*args, **kwargs)
+        if not connection.init_future.is_done:
+            connection.init_future.add_both(self._note)
+        return connection
+
+    def _note(self, outcome: object) -> None:
+        if self.closed:
+            return
+        self.last_failure = failure = outcome if isinstance(outcome, Exception) else None
+        if not self.bootstrapped and (is_refused_login(failure) or is_untrusted_certificate(failure)):
+            # Ends the bootstrap, which would repeat a wrong password until its time ran out.
+            self.close()
+
+
+class Network(KafkaNetClient):  # type: ignore[misc]
+    def __init__(self, settings: KafkaSettings, **config: Any) -> None:
+        selector = NetworkSelector(**config)
+        self.connections = Connections(settings, selector, **config)
+        super().__init__(net=selector, manager=self.connections)
+        # A group consumer takes any delay to mean that its coordinator is dead.
+        self._least_delay_ms = 10 if config.get("metric_group_prefix") == "producer" else 0
+
+    def connection_delay(self, node_id: int) -> float:
+        """Return milliseconds, as the producer expects. Given seconds or zero, it spins while a broker is down."""
+        return max(1000 * float(self.connections.connection_delay(node_id)), self._least_delay_ms)
+
+    def request(self, node_id: int, request: Any) -> Any:
+        """Return a broker's response to a request for which no client has a method."""
+        return self.connections.run(self.connections.send, request, node_id)
