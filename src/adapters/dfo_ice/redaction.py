@@ -6,22 +6,23 @@ from collections import deque
 from urllib.parse import quote, quote_plus
 
 _MAX_LENGTH = 300
-_SECRETS_KEPT = 32
+_TOKENS_KEPT = 32
 
 
 class Redactor:
-    """Knows the login and the latest tokens, since an error reply may repeat the request."""
+    """Knows the password and the latest tokens, since an error reply may repeat the request."""
 
-    def __init__(self, *credentials: str | None) -> None:
-        self._credentials = [each for each in credentials if each]
-        self._tokens: deque[str] = deque(maxlen=_SECRETS_KEPT)
+    def __init__(self, password: str | None) -> None:
+        self._password = password
+        self._tokens: deque[str] = deque(maxlen=_TOKENS_KEPT)
 
     def add_token(self, token: str) -> None:
         self._tokens.append(token)
 
     def clean(self, text: str) -> str:
         """Return one short, printable line with no secret in it."""
-        spellings = {form for secret in (*self._credentials, *self._tokens.copy()) for form in _spellings(secret)}
+        secrets = (self._password, *self._tokens.copy())
+        spellings = {spelling for secret in secrets if secret for spelling in _spellings(secret)}
         for spelling in sorted(spellings, key=len, reverse=True):
             text = text.replace(spelling, "***")
         shown = "".join(character if character.isprintable() else " " for character in text[:_MAX_LENGTH])

@@ -20,7 +20,8 @@ from dfo_trade_engine.identifiers import IceLegId
 _REFUSALS = frozenset({400, 404, 409, 413, 422, 500})
 """Statuses that what we asked for may have caused, so that asking for less may succeed."""
 
-_MESSAGE_KEYS = ("message", "errorMessage", "error", "errors", "description")
+_ERROR_KEYS = ("errorMessage", "error", "errors")
+_MESSAGE_KEYS = ("message", *_ERROR_KEYS, "description")
 _UNPARSABLE = (ValueError, ArithmeticError, RecursionError)
 
 
@@ -30,7 +31,7 @@ class _Hit(msgspec.Struct, gc=False, rename="camel"):
 
 class _Hits(msgspec.Struct, rename="camel"):
     trade_legs: list[_Hit]
-    status: Literal["Success"] = "Success"
+    status: Literal["Success"]
 
 
 _decode_hits = msgspec.json.Decoder(_Hits).decode
@@ -103,7 +104,9 @@ class ReplyReader:
         document = self._parsed(reply, reply.body)
         if not isinstance(document, dict):
             raise IceError(self.describe(reply, "gave a reply that is not a JSON object"))
-        status = _text(document.get("status", "Success")).casefold()
+        # A gateway may leave the status out.
+        implied = "Failure" if any(document.get(key) for key in _ERROR_KEYS) else "Success"
+        status = _text(document.get("status", implied)).casefold()
         if status == "failure":
             raise IceRefusedError(self.describe(reply, "reported a failure"))
         if status != "success":

@@ -22,7 +22,7 @@ class Session:
         self._settings = settings
         self._transport = transport
         self._pace = Pace(settings.requests_per_second, stop)
-        self._redactor = Redactor(settings.username, settings.password)
+        self._redactor = Redactor(settings.password)
         self.reader = ReplyReader(settings, self._redactor)
         self._login_lock = threading.Lock()
         self._logins = 0

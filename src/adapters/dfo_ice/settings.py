@@ -81,7 +81,7 @@ class IceSettings:
     """ICE, or a gateway in front of it. The paths below are added to it."""
     timezone: str = field(validator=_zone)
     """The IANA zone of ICE's zoneless times. It has no default, since a wrong guess misses updates."""
-    username: str | None = field(default=None, repr=False)
+    username: str | None = None
     """Leave both this and the password out for a gateway that needs no login."""
     password: str | None = field(default=None, repr=False)
     books: tuple[str, ...] = field(default=(), validator=_books)
