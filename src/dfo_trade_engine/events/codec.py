@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import attrs
 from cattrs import BaseValidationError, Converter, transform_error
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
+from msgspec import to_builtins
 
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events import exact_json
@@ -30,7 +31,7 @@ def encode(record: object) -> bytes:
 def decode(value: bytes, kind: type[T]) -> T:
     """Read a record, ignoring keys that it does not have. Raise `InputError` for anything else amiss."""
     try:
-        document = exact_json.loads(value)
+        document = exact_json.loads_strictly(value)
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise InputError(f"Not readable as JSON: {error}") from error
     if not isinstance(document, dict):
@@ -50,8 +51,8 @@ def decode(value: bytes, kind: type[T]) -> T:
 
 def format_time(moment: datetime) -> str:
     """Write an aware time as UTC, with the shortest of 0, 3 and 6 decimals that loses nothing."""
-    text = moment.astimezone(UTC).isoformat()[:-6]
-    return (text[:-3] if text.endswith("000") else text) + "Z"
+    text: str = to_builtins(moment.astimezone(UTC))
+    return text[:-4] + "Z" if text.endswith("000Z") else text
 
 
 def _parse_time(text: str, _: object) -> datetime:

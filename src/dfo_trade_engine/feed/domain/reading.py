@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias, final
+
+from attrs import frozen
 
 from dfo_trade_engine.events.codec import format_time
 from dfo_trade_engine.events.exact_json import JsonObject
@@ -37,7 +39,9 @@ DATES = ("instrument.tradeDate", "instrument.expiryDate", "instrument.deliveryDa
 _CODE_LISTS = ("fields", "customFields")
 
 
-class _Field(NamedTuple):
+@final
+@frozen
+class _Field:
     read: Callable[[Any], Any]
     """Returns the value to publish, or raises `ValueError` or `TypeError`."""
     violation_code: str
@@ -45,6 +49,7 @@ class _Field(NamedTuple):
 
 _Shape: TypeAlias = dict[str, "_Field | _Shape"]
 _UNKNOWN: _Shape = {}
+_remembered = lru_cache(maxsize=16_384, typed=True)
 
 
 class TooDeepError(ValueError):
@@ -79,16 +84,17 @@ def _read_object(
 ) -> dict[str, Any]:
     simplified = dict(node)
     for key, value in node.items():
-        known = shape.get(key)
-        if value is None or (known is None and type(value) is str):
+        if value is None or (type(value) is str and key not in shape):
             continue
-        if isinstance(known, _Field):
+        known = shape.get(key)
+        if type(known) is _Field:
             try:
-                simplified[key] = None if type(value) is str and not value.strip() else known.read(value)
+                simplified[key] = known.read(value)
             except (ValueError, TypeError):
-                _require_shallow(value, depth)
-                found.append(violation(known.violation_code, path + key, value, f"{path}{key} is malformed"))
                 simplified[key] = None
+                if not (isinstance(value, str) and not value.strip()):
+                    _require_shallow(value, depth)
+                    found.append(violation(known.violation_code, path + key, value, f"{path}{key} is malformed"))
         elif known is None:
             simplified[key] = _read_unknown(value, f"{path}{key}", depth, found)
         elif (members := _as_object(value)) is not None:
@@ -150,14 +156,15 @@ def _read_time(
     last_read: datetime | None,
     found: list[Violation],
 ) -> datetime | None:
-    written = ice.get(key)
+    written: Any = ice.get(key)
     try:
-        moment, later = values.read_time(written, settings.timezone)  # type: ignore[arg-type]
+        moment = values.read_time(written, settings.timezone)
     except (ValueError, TypeError):
         found.append(violation("timestamp-invalid", key, written))
         return None
-    if last_read is not None and moment < last_read and not values.is_in_future(later, now):
-        moment = later
+    if last_read is not None and moment < last_read:
+        later = values.read_time(written, settings.timezone, later=True)
+        moment = moment if values.is_in_future(later, now) else later
     if values.is_in_future(moment, now):
         found.append(violation("timestamp-in-future", key, written))
     ice[key] = format_time(moment)
@@ -178,10 +185,12 @@ def _code(value: Any) -> str | None:
     return tidy_code(_text(value)) or None
 
 
+@_remembered
 def _name(value: Any) -> str | None:
     return tidy(_text(value)) or None
 
 
+@_remembered
 def _date(value: Any) -> str:
     return values.read_date(_text(value)).isoformat()
 
@@ -191,18 +200,17 @@ def _shape(settings: MappingSettings) -> _Shape:
     """Return a tree of the fields that we know, with the way to read each."""
     currencies = CURRENCIES | {tidy_code(code) for code in settings.extra_currencies}
 
+    @_remembered
     def currency(value: Any) -> str:
-        if value in currencies:
-            return value  # type: ignore[no-any-return]
         if (code := tidy_code(_text(value))) not in currencies:
             raise ValueError(code)
         return code
 
     def time_if_it_is_one(value: Any) -> Any:
         try:
-            return format_time(values.read_time(value, settings.timezone)[0])
+            return format_time(values.read_time(value, settings.timezone))
         except ValueError:
-            return value
+            return value if value.strip() else None
 
     amounts = (*AMOUNTS, *settings.extra_amount_fields)
     fields = {

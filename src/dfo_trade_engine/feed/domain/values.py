@@ -18,23 +18,26 @@ CLOCK_TOLERANCE = timedelta(minutes=5)
 _NUMBER = re.compile(r"[+-]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,4})?", re.ASCII)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]00:00:00(?:\.0+)?Z?)?", re.ASCII)
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,12})?(?:Z|[+-]\d\d(?::?\d\d)?)?", re.ASCII)
+_FIRST_YEAR, _LAST_YEAR = str(EARLIEST.year), str(LATEST.year)
 _TOO_MANY_DIGITS = 10**MAX_NUMBER_DIGITS
 
 
 def read_decimal(value: object) -> str:
     """Return a number in plain notation, with every digit that ICE sent."""
-    if isinstance(value, str):
+    if type(value) is str:
         # Not `tidy`: Unicode normalisation would read 10² as 102.
         text = value.strip()
         if len(text) > 3 * MAX_NUMBER_DIGITS or not _NUMBER.fullmatch(text):
             raise ValueError(value)
         value = Decimal(text.replace(",", ""))
-    if type(value) is int and abs(value) < _TOO_MANY_DIGITS:
-        return str(value)
     if type(value) is Decimal and value.is_finite() and abs(value.adjusted()) < MAX_NUMBER_DIGITS:
-        text = format(value, "f")
+        text = str(value)
+        if "E" in text or "e" in text:
+            text = format(value, "f")
         if len(text) <= MAX_NUMBER_DIGITS or len(text.partition(".")[2]) <= MAX_NUMBER_DIGITS:
             return text
+    elif type(value) is int and abs(value) < _TOO_MANY_DIGITS:
+        return str(value)
     raise ValueError("not an exact, finite number of a sane length")
 
 
@@ -53,21 +56,18 @@ def read_date(text: str) -> date:
     return date.fromisoformat(text[:10])
 
 
-def read_time(text: str, zone: tzinfo) -> tuple[datetime, datetime]:
-    """Return a time's earlier and later readings in UTC.
-
-    They differ only for a zoneless time in the hour that repeats when the clocks go back.
-    """
-    if not _TIME.fullmatch(text) and not _TIME.fullmatch(text := tidy(text).upper()):
-        raise ValueError(text)
-    if not EARLIEST.year <= int(text[:4]) < LATEST.year:
+def read_time(text: str, zone: tzinfo, *, later: bool = False) -> datetime:
+    """Return a time in UTC. A zoneless one in the hour that repeats each autumn has an earlier and a later reading."""
+    match = _TIME.fullmatch(text) or _TIME.fullmatch(text := tidy(text).upper())
+    if not match or not _FIRST_YEAR <= text < _LAST_YEAR:
         raise ValueError(text)
     written = datetime.fromisoformat(text)
     if written.tzinfo is not None:
-        return written.astimezone(UTC), written.astimezone(UTC)
-    day, wall = written.date(), written.time()
-    earlier = datetime.combine(day, wall, zone).astimezone(UTC)
-    return earlier, max(earlier, datetime.combine(day, wall.replace(fold=1), zone).astimezone(UTC))
+        return written.astimezone(UTC)
+    moment = datetime.combine(written, written.time(), zone)
+    if later:
+        return max(moment.astimezone(UTC), moment.replace(fold=1).astimezone(UTC))
+    return moment.astimezone(UTC)
 
 
 def is_in_future(moment: datetime, now: datetime) -> bool:
