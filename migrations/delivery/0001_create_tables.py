@@ -1,0 +1,54 @@
+"""Leases, outboxes, bindings and alerts."""
+
+from alembic import op
+from sqlalchemy import Column, Integer, LargeBinary, Text, UniqueConstraint
+
+from dfo_postgres.columns import INT64, NAME, Moment
+
+revision = "delivery_0001"
+down_revision = None
+branch_labels = ("delivery",)
+depends_on = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "dfo_leases",
+        Column("stream", NAME, primary_key=True),
+        Column("fence", INT64, nullable=False),
+        Column("expires_at", Moment),
+        UniqueConstraint("stream", "fence", name="dfo_leases_fence"),
+    )
+    op.create_table(
+        "dfo_outbox",
+        Column("stream", NAME, primary_key=True),
+        Column("sequence", INT64, primary_key=True, autoincrement=False),
+        Column("topic", Text, nullable=False),
+        Column("key", Text, nullable=False),
+        Column("value", LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "dfo_outbox_marks",
+        Column("stream", NAME, primary_key=True),
+        Column("mark", NAME, primary_key=True),
+        Column("sequence", INT64, nullable=False),
+    )
+    op.create_table(
+        "dfo_bindings",
+        Column("stream", NAME, primary_key=True),
+        Column("topic", NAME, primary_key=True),
+        Column("place", Text, nullable=False),
+        Column("partitions", Integer, nullable=False),
+        Column("offsets", Text, nullable=False),
+    )
+    op.create_table(
+        "dfo_alerts",
+        Column("stream", NAME, primary_key=True),
+        Column("kind", NAME, primary_key=True),
+        Column("subject", NAME, primary_key=True),
+        Column("message", Text, nullable=False),
+        Column("since", Moment, nullable=False),
+    )
+    if op.get_bind().dialect.name == "postgresql":
+        # Compressing an event of a few kilobytes costs more than all the rest of storing it.
+        op.execute("ALTER TABLE dfo_outbox SET (toast_tuple_target = 8160)")

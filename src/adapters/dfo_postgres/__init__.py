@@ -1,0 +1,7 @@
+"""Stored state in Postgres, or in SQLite on one machine."""
+
+from dfo_postgres.engine import create_database_engine
+from dfo_postgres.feed.state import SqlPollState
+from dfo_postgres.migrate import CONTEXTS, migrate, require_migrated
+
+__all__ = ["CONTEXTS", "SqlPollState", "create_database_engine", "migrate", "require_migrated"]

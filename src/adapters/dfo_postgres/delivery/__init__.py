@@ -1,0 +1,1 @@
+"""What every stream stores: its lease, outbox, bindings and alerts."""

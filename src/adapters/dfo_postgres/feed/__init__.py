@@ -1,0 +1,1 @@
+"""What the ICE feed stores: its ledger, sightings, failures and bookmarks."""
