@@ -8,18 +8,21 @@ from dfo_trade_engine.delivery.ports import EventPublisher
 from dfo_trade_engine.delivery.relay import Relay, next_run
 
 
-def verify(relay: Relay, topics: Collection[str]) -> None:
-    """Bind the stream to its topics on first use. Later, refuse other topics and ones out of step."""
+def verify(relay: Relay, topics: Collection[str], command: str = "dfo") -> None:
+    """Bind the stream to its topics on first use. Later, refuse other topics and ones out of step.
+
+    `command` is what an operator types before `restore`, `republish` or `rebind` for this stream.
+    """
     with relay.repo.transaction(relay.lease) as transaction:
         bound = transaction.outbox.bindings()
         in_doubt = [row.message for row in next_run(transaction.outbox)]
     found = destinations(relay.publisher, topics)
     bindings = bound or _unwritten(found)
-    require_same_places(bindings, found)
+    require_same_places(bindings, found, command)
     for topic, binding in bindings.items():
-        _require_same_partitions(topic, binding, found[topic])
-        require_nothing_lost(relay.publisher, topic, binding)
-        _require_not_ahead(relay.publisher, topic, binding, in_doubt)
+        _require_same_partitions(topic, binding, found[topic], command)
+        require_nothing_lost(relay.publisher, topic, binding, command)
+        _require_not_ahead(relay.publisher, topic, binding, in_doubt, command)
     if not bound:
         with relay.repo.transaction(relay.lease) as transaction:
             transaction.outbox.bind(bindings)
@@ -41,38 +44,42 @@ def as_they_stand(publisher: EventPublisher, found: Mapping[str, Destination]) -
     }
 
 
-def require_same_places(bindings: Mapping[str, Binding], found: Mapping[str, Destination]) -> None:
+def require_same_places(
+    bindings: Mapping[str, Binding], found: Mapping[str, Destination], command: str = "dfo"
+) -> None:
     bound = _describe({topic: binding.destination for topic, binding in bindings.items()})
     if bindings and bound != _describe(found):
         raise WrongBindingError(
             f"This database publishes to {bound}, not to {_describe(found)}. "
-            "Use another database for a trial, or run `dfo rebind` to move for good."
+            f"Use another database for a trial, or run `{command} rebind` to move for good."
         )
 
 
-def _require_same_partitions(topic: str, binding: Binding, found: Destination) -> None:
+def _require_same_partitions(topic: str, binding: Binding, found: Destination, command: str) -> None:
     if found.partitions != binding.destination.partitions:
         raise OutOfStepError(
             f"{topic} had {binding.destination.partitions} partitions and now has {found.partitions}, "
-            "which moves keys between them. Nothing was sent. Run `dfo republish`."
+            f"which moves keys between them. Nothing was sent. Run `{command} republish`."
         )
 
 
-def require_nothing_lost(publisher: EventPublisher, topic: str, binding: Binding) -> None:
+def require_nothing_lost(publisher: EventPublisher, topic: str, binding: Binding, command: str = "dfo") -> None:
     end = publisher.end(topic)
     if any(end.get(partition, 0) < offset for partition, offset in binding.position.items()):
         raise OutOfStepError(
-            f"{topic} has lost messages that this database delivered. Nothing was sent. Run `dfo republish`."
+            f"{topic} has lost messages that this database delivered. Nothing was sent. Run `{command} republish`."
         )
 
 
-def _require_not_ahead(publisher: EventPublisher, topic: str, binding: Binding, in_doubt: Collection[Message]) -> None:
+def _require_not_ahead(
+    publisher: EventPublisher, topic: str, binding: Binding, in_doubt: Collection[Message], command: str
+) -> None:
     """Allow nothing beyond the recorded position but the run that a crash may have left unrecorded."""
     expected = {message.value for message in in_doubt if message.topic == topic}
     if any(value not in expected for value in publisher.read(topic, binding.position)):
         raise OutOfStepError(
             f"{topic} holds messages that this database has no record of: the database is new or comes "
-            "from an older backup. Nothing was sent. Run `dfo restore`."
+            f"from an older backup. Nothing was sent. Run `{command} restore`."
         )
 
 

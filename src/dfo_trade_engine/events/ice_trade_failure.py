@@ -57,6 +57,10 @@ class IceTradeFailure:
     """Set while consumers hold an earlier, valid state of the leg."""
     leg: LegReference
 
+    @property
+    def key(self) -> str:
+        return str(self.trade_leg_id)
+
 
 def quote(value: object) -> str | None:
     """Return a value from ICE as text that is short and that any database or encoder accepts."""

@@ -54,5 +54,9 @@ class IceTradeUpdate:
     ice: JsonObject
 
     @property
+    def key(self) -> str:
+        return self.id
+
+    @property
     def ice_leg_id(self) -> IceLegId:
         return IceLegId(self.ice["tradeLegId"])

@@ -75,7 +75,7 @@ def update_message(feed: Feed, entry: LedgerEntry) -> Message:
 
 
 def failure_message(feed: Feed, failure: IceTradeFailure) -> Message:
-    return Message(feed.settings.topics.ice_trade_failures, str(failure.trade_leg_id), encode(failure))
+    return Message(feed.settings.topics.ice_trade_failures, failure.key, encode(failure))
 
 
 def _save(feed: Feed, state: FeedTransaction, changes: Changes, selection: Selection) -> None:

@@ -1,0 +1,134 @@
+"""Hands events to a handler so that each takes effect once, and none after a newer one of its key."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Generic, TypeVar
+
+from attrs import Factory, define, frozen
+
+from dfo_trade_engine.clock import Clock
+from dfo_trade_engine.consuming.holding import update_alert
+from dfo_trade_engine.consuming.ports import ConsumerRepo, ConsumerTransaction
+from dfo_trade_engine.consuming.records import Held, Partition, Reader, Record
+from dfo_trade_engine.consuming.triage import Fault, Item, Retries, Triage, storable_key
+from dfo_trade_engine.errors import DfoError, InputError
+
+E = TypeVar("E")
+T = TypeVar("T", bound=ConsumerTransaction)
+
+_REPLAYED_AT_ONCE = 500
+
+
+@define(kw_only=True)
+class Tally:
+    handled: int = 0
+    repeats: int = 0
+    held: int = 0
+
+
+class _OvertakenError(Exception):
+    """Another process has handled one of the batch's keys since we looked."""
+
+
+@frozen(kw_only=True)
+class Consumer(Generic[E, T]):
+    repo: ConsumerRepo[T]
+    readers: Mapping[str, Reader[E]]
+    """By topic."""
+    handle: Callable[[Sequence[E], T], None]
+    """Applies events in order, through the transaction alone, since a batch that fails is rolled back and split.
+
+    `InputError` makes the event a dead letter. Any other `DfoError` is an outage: nothing is held, and the
+    batch comes again. Any other exception has the event retried a few times and then made a dead letter.
+    """
+    clock: Clock
+    retries: Retries = Factory(Retries)
+    tally: Tally = Factory(Tally)
+
+    def positions(self, partitions: Collection[Partition]) -> Mapping[Partition, int]:
+        with self.repo.reading() as state:
+            return state.positions.get(partitions)
+
+    def consume(self, records: Sequence[Record]) -> None:
+        """Return once each record is handled, dropped as a repeat, or held, with the positions moved past it."""
+        if records:
+            self._process([self._read(record, None) for record in records])
+
+    def replay_due(self) -> int:
+        """Try again the held messages whose time has come, and those queued behind them. Return how many."""
+        with self.repo.reading() as state:
+            due = state.held.due(self.clock(), _REPLAYED_AT_ONCE)
+            behind = [
+                each for each in state.held.of_keys({each.key for each in due if each.key}) if each.kind == "waiting"
+            ]
+        messages = sorted({*due, *behind}, key=lambda each: each.sequence)
+        if messages:
+            self._process([self._read(message.record, message) for message in messages])
+        return len(messages)
+
+    def _read(self, record: Record, held: Held | None) -> Item[E]:
+        event: Fault | None = None
+        try:
+            if incoming := self.readers[record.partition.topic](record):
+                return Item(record, storable_key(incoming.key), incoming.version, incoming.event, held)
+        except Exception as error:  # noqa: BLE001
+            event = _fault(error, may_pass=False)
+        key = held.key if held else storable_key((record.key or b"").decode(errors="backslashreplace"))
+        return Item(record, key, None, event, held)
+
+    def _process(self, items: Sequence[Item[E]]) -> None:
+        """Halve a batch that the handler fails on, until the event at fault stands alone."""
+        try:
+            self._commit(items)
+        except _OvertakenError:
+            self._process(items)
+        except Exception as error:
+            fault = _fault(error, may_pass=True)
+            if len(items) > 1:
+                self._process(items[: len(items) // 2])
+                self._process(items[len(items) // 2 :])
+            elif isinstance(items[0].event, Fault):
+                raise
+            else:
+                self._process([items[0]._replace(event=fault)])
+
+    def _commit(self, items: Sequence[Item[E]]) -> None:
+        with self.repo.work() as state:
+            # A process that has lost a partition may still be at work on it, and the lock keeps the two apart.
+            stored = state.positions.lock({item.record.partition for item in items})
+            items = [item for item in items if item.held or item.record.offset >= stored[item.record.partition]]
+            seen = state.versions.get({item.key for item in items if item.version is not None})
+            triage = Triage[E](seen, _held_for(items, state), self.retries, self.clock())
+            for item in items:
+                triage.sort(item)
+            if not state.versions.advance(triage.versions, seen):
+                raise _OvertakenError
+            if triage.events:
+                self.handle(triage.events, state)
+            self._store_held(triage, state)
+            state.positions.save({item.record.partition: item.record.offset + 1 for item in items if not item.held})
+        self.tally.handled += len(triage.events)
+        self.tally.repeats += triage.repeats
+        self.tally.held += len(triage.added)
+
+    def _store_held(self, triage: Triage[E], state: T) -> None:
+        if triage.added or triage.updated or triage.removed:
+            state.held.update(triage.updated)
+            state.held.remove([message.sequence for message in triage.removed])
+            state.held.add(triage.added)
+            update_alert(state, self.clock())
+
+
+def _held_for(items: Sequence[Item[E]], state: ConsumerTransaction) -> list[Held]:
+    """Return, as they now stand, the messages being replayed and any others of the batch's keys."""
+    replayed = state.held.get([item.held.sequence for item in items if item.held])
+    of_keys = state.held.of_keys({item.key for item in items if item.key})
+    return sorted({*replayed, *of_keys}, key=lambda each: each.sequence)
+
+
+def _fault(error: Exception, *, may_pass: bool) -> Fault:
+    """Lay the error at the message's door, unless it is an outage."""
+    if isinstance(error, InputError):
+        return Fault(reason=str(error), may_pass=False)
+    if isinstance(error, DfoError):
+        raise error
+    return Fault(reason=f"{type(error).__name__}: {error}", may_pass=may_pass)

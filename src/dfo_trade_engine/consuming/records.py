@@ -1,0 +1,80 @@
+"""A message as it is read, as it is understood, and as it is held back."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+
+from attrs import frozen
+
+from dfo_trade_engine.errors import InputError
+from dfo_trade_engine.events.codec import decode
+
+E_co = TypeVar("E_co", covariant=True)
+
+
+class Partition(NamedTuple):
+    topic: str
+    incarnation: str
+    """Differs once the topic has been made anew, so that an old position cannot skip new messages."""
+    number: int
+
+
+class Record(NamedTuple):
+    partition: Partition
+    offset: int
+    key: bytes | None
+    value: bytes | None
+
+
+class Incoming(NamedTuple, Generic[E_co]):
+    key: str
+    """What the event is about. Keys are shared by all the topics that one consumer reads."""
+    version: int | None
+    """For an event that carries its key's full state. With None, every event of the key is handled, in order."""
+    event: E_co
+
+
+Reader: TypeAlias = Callable[[Record], Incoming[E_co] | None]
+"""Makes sense of a record. It returns None for one to pass over, and raises `InputError` for a bad one."""
+
+HoldKind: TypeAlias = Literal["retrying", "dead", "waiting", "review"]
+"""`retrying` is tried again by itself and `waiting` when what it waits for comes. The other two need a person."""
+
+
+@frozen(kw_only=True)
+class Held:
+    """A message set aside, so that it holds back nothing but what depends on it."""
+
+    sequence: int = 0
+    """The order in which messages were first held. The store gives it."""
+    key: str
+    version: int | None = None
+    record: Record
+    kind: HoldKind
+    reason: str
+    waits_for: str | None = None
+    since: datetime
+    attempts: int = 0
+    retry_at: datetime | None = None
+
+
+class Versioned(Protocol):
+    @property
+    def key(self) -> str: ...
+    @property
+    def version(self) -> int: ...
+
+
+V = TypeVar("V", bound=Versioned)
+
+
+def events_of(kind: type[V]) -> Reader[V]:
+    """Return the reader of a topic that holds one of our events."""
+
+    def read(record: Record) -> Incoming[V]:
+        if record.value is None:
+            raise InputError(f"A tombstone is not a valid {kind.__name__}.")
+        event = decode(record.value, kind)
+        return Incoming(event.key, event.version, event)
+
+    return read

@@ -1,0 +1,58 @@
+"""Of the processes that append to one outbox, whichever holds the lease relays for all."""
+
+from collections.abc import Collection
+from contextlib import ExitStack
+from datetime import datetime, timedelta
+
+from dfo_trade_engine.clock import Clock
+from dfo_trade_engine.delivery.binding import verify
+from dfo_trade_engine.delivery.errors import LeaseLostError
+from dfo_trade_engine.delivery.ports import EventPublisher, StreamRepo
+from dfo_trade_engine.delivery.relay import Relay
+
+_TRY_LEASE_EVERY = timedelta(seconds=2)
+
+
+class RelayDuty:
+    """Keeps the lease from one turn to the next, since each new holder has to claim the destination anew."""
+
+    def __init__(
+        self, repo: StreamRepo, publisher: EventPublisher, topics: Collection[str], clock: Clock, command: str
+    ) -> None:
+        self._repo = repo
+        self._publisher = publisher
+        self._topics = topics
+        self._clock = clock
+        self._command = command
+        self._holding = ExitStack()
+        self._relay: Relay | None = None
+        self._refused_at: datetime | None = None
+
+    def turn(self) -> int:
+        """Deliver the outbox if the lease is ours or can be had. Return the number of messages."""
+        try:
+            self._relay = self._relay or self._take_lease()
+            return self._relay.drain() if self._relay else 0
+        except LeaseLostError:
+            self.close()
+            return 0
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._relay = None
+        self._holding.close()
+
+    def _take_lease(self) -> Relay | None:
+        now = self._clock()
+        if self._refused_at and abs(now - self._refused_at) < _TRY_LEASE_EVERY:
+            return None
+        lease = self._holding.enter_context(self._repo.lease())
+        if lease is None:
+            self._refused_at = now
+            self._holding.close()
+            return None
+        relay = Relay(repo=self._repo, publisher=self._publisher, lease=lease)
+        verify(relay, self._topics, self._command)
+        return relay
