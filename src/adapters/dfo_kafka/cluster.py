@@ -55,7 +55,7 @@ class Cluster:
         """Return each partition's high watermark, which unlike its stable offset no open transaction holds back."""
         return self._ask(lambda admin: _offsets(admin, topic, OffsetSpec.LATEST))
 
-    def fetch(self, topic: str, partition: int, offset: int, wait_seconds: float = 0) -> list[Any]:
+    def fetch(self, topic: str, partition: int, offset: int, known_end: int, wait_seconds: float = 0) -> list[Any]:
         """Return the next record batches as they are in the log: transaction markers and aborted ones too."""
         wanted = FetchRequest.FetchTopic.FetchPartition(
             partition=partition, fetch_offset=offset, partition_max_bytes=_FETCH_BYTES
@@ -69,7 +69,7 @@ class Cluster:
 
         def fetch(admin: KafkaAdminClient) -> list[Any]:
             assert self._link.network is not None
-            return list(_batches(self._link.network.request(_leaders(admin, topic)[partition], request)))
+            return list(_batches(self._link.network.request(_leaders(admin, topic)[partition], request), known_end))
 
         return self._ask(fetch)
 
@@ -80,7 +80,7 @@ class Cluster:
             if _describe(admin, topic) is not None:
                 return False
             try:
-                admin.create_topics({topic: self._shape(len(admin.describe_cluster()["brokers"]))})
+                admin.create_topics({topic: self.shape(len(admin.describe_cluster()["brokers"]))})
             except errors.TopicAlreadyExistsError:
                 return False
             admin.wait_for_topics([topic])
@@ -91,7 +91,8 @@ class Cluster:
     def close(self) -> None:
         self._link.close()
 
-    def _shape(self, brokers: int) -> dict[str, Any]:
+    def shape(self, brokers: int) -> dict[str, Any]:
+        """Return the partitions, replication and configuration of a new topic."""
         replicas = min(self._settings.replication_factor, brokers)
         in_sync = min(self._settings.min_insync_replicas, replicas)
         return {
@@ -136,7 +137,7 @@ def _offsets(admin: KafkaAdminClient, topic: str, which: OffsetSpec) -> dict[int
     return {place.partition: found[place].offset for place in sorted(found)}
 
 
-def _batches(response: Any) -> Iterator[Any]:
+def _batches(response: Any, known_end: int) -> Iterator[Any]:
     _raise_for(response.error_code, "fetch")
     if not response.responses:
         # How a broker throttles. It must not be taken for the end of the log.
@@ -144,6 +145,9 @@ def _batches(response: Any) -> Iterator[Any]:
     [topic] = response.responses
     [partition] = topic.partitions
     _raise_for(partition.error_code, topic.topic)
+    if partition.high_watermark < known_end:
+        # Nor must the silence of a leader that has just been elected.
+        raise errors.LeaderNotAvailableError(topic.topic)
     for batch in iter(MemoryRecords(partition.records or b"").next_batch, None):
         if not batch.validate_crc():
             raise errors.CorruptRecordError(topic.topic)

@@ -24,12 +24,12 @@ def committed_values(
     """
     log = _Log(offsets)
     offset = offsets.start
-    while offset < offsets.stop and (batches := cluster.fetch(topic, partition, offset)):
+    while offset < offsets.stop and (batches := cluster.fetch(topic, partition, offset, offsets.stop)):
         offset = log.add(batches)
         yield from log.take_decided()
     while log.undecided:
         patience = max(settled_by - time.monotonic(), 0)
-        if batches := cluster.fetch(topic, partition, offset, patience):
+        if batches := cluster.fetch(topic, partition, offset, offsets.stop, patience):
             offset = log.add(batches)
         if not batches or not patience:
             log.abandon_undecided()

@@ -7,10 +7,10 @@ from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
 from attrs import frozen
-from kafka import KafkaProducer, errors
+from kafka import errors
 
 from dfo_kafka.config import client_config
-from dfo_kafka.network import Network, is_refused_login, is_untrusted_certificate
+from dfo_kafka.corrections import Network, is_refused_login, is_untrusted_certificate
 from dfo_kafka.settings import KafkaSettings
 from dfo_trade_engine.delivery.errors import DeliveryError
 from dfo_trade_engine.errors import DfoError, SettingsError
@@ -18,12 +18,6 @@ from dfo_trade_engine.errors import DfoError, SettingsError
 T = TypeVar("T")
 
 _CLOSE_SECONDS = 1
-_LOGGERS_OF_PAYLOADS = (
-    "kafka.net.connection",
-    "kafka.protocol.parser",
-    "kafka.producer.kafka",
-    "kafka.producer.sender",
-)
 
 
 class Link:
@@ -39,8 +33,9 @@ class Link:
         self._client: Any = None
         self.network: Network | None = None
         self.closed = False
-        for name in _LOGGERS_OF_PAYLOADS:
-            logging.getLogger(name).addFilter(_NoDebugFrom(self._config["client_id"]))
+        for name in list(logging.root.manager.loggerDict):
+            if name.startswith("kafka."):
+                logging.getLogger(name).addFilter(_NoDebugFrom(self._config["client_id"]))
 
     def call(self, work: Callable[[Any], T]) -> T:
         """Return `work(client)`, or raise `DeliveryError` or `SettingsError` within the deadline."""
@@ -90,9 +85,6 @@ class Link:
         return self.network
 
     def _shut_down(self) -> None:
-        if isinstance(self._client, KafkaProducer):
-            # With a batch unsent, close() raises before it reaches this, and the sender goes on retrying.
-            self._client._sender.force_close()
         if self._client is not None:
             self._client.close()
         elif self.network is not None:
@@ -127,7 +119,7 @@ class Link:
 
 @frozen
 class _NoDebugFrom:
-    """Drops the DEBUG lines, which quote payloads and logins, of our threads. The host's own clients keep theirs."""
+    """Drops the DEBUG lines, which quote payloads and passwords, of our threads. The host's own clients keep theirs."""
 
     client_id: str
 

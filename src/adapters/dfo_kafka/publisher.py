@@ -4,10 +4,9 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from kafka import KafkaProducer
-
 from dfo_kafka.cluster import Cluster
 from dfo_kafka.committed import committed_values
+from dfo_kafka.corrections import Producer
 from dfo_kafka.link import Link
 from dfo_kafka.settings import KafkaSettings
 from dfo_trade_engine.delivery.errors import DeliveryError
@@ -35,8 +34,8 @@ class KafkaPublisher:
         if self._producer is None or lease != self._lease:
             self._drop_producer()
             transactional_id = self._settings.transactional_id_prefix + lease.stream
-            producer = Link(self._settings, KafkaProducer, transactional_id=transactional_id)
-            producer.call(KafkaProducer.init_transactions)
+            producer = Link(self._settings, Producer, transactional_id=transactional_id)
+            producer.call(Producer.init_transactions)
             self._producer, self._lease = producer, lease
         self._claimed = True
         try:
@@ -77,7 +76,7 @@ class KafkaPublisher:
 
 
 def _transact(
-    producer: KafkaProducer, messages: Sequence[Message], partition_counts: Mapping[str, int]
+    producer: Producer, messages: Sequence[Message], partition_counts: Mapping[str, int]
 ) -> Mapping[str, Position]:
     for topic, count in partition_counts.items():
         if len(producer.partitions_for(topic)) != count:

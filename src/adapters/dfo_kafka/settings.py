@@ -1,7 +1,8 @@
 """How to reach Kafka and shape its topics. Each field is a `DFO_KAFKA_*` variable."""
 
 import ipaddress
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,6 +14,16 @@ from dfo_trade_engine.errors import SettingsError
 PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 PASSWORD_MECHANISMS = ("SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN")
 MECHANISMS = (*PASSWORD_MECHANISMS, "AWS_MSK_IAM", "OAUTHBEARER", "GSSAPI")
+
+
+def _as_options(given: object) -> dict[str, Any]:
+    try:
+        options = json.loads(given) if isinstance(given, str) else given
+    except ValueError:
+        options = None
+    if not isinstance(options, Mapping):
+        raise SettingsError('DFO_KAFKA_OPTIONS must be a JSON object, such as {"compression_type": "gzip"}.')
+    return dict(options)
 
 
 @frozen(kw_only=True)
@@ -36,8 +47,8 @@ class KafkaSettings:
     deadline_seconds: float = 20
     """The longest that any one call may take."""
     transactional_id_prefix: str = "ebury.dfo."
-    options: dict[str, Any] = field(factory=dict, repr=False)
-    """Further kafka-python options. Those that the guarantees rest on are refused."""
+    options: Any = field(factory=dict, converter=_as_options, repr=False)
+    """Further kafka-python options, as a mapping or as JSON. Those that the guarantees rest on are refused."""
 
     def __attrs_post_init__(self) -> None:
         for name in ("partitions", "replication_factor", "min_insync_replicas", "deadline_seconds"):

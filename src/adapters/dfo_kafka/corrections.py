@@ -1,8 +1,8 @@
-"""kafka-python's network layer, with the faults of version 3.0 corrected. Clients take it as `kafka_client`."""
+"""Subclasses that correct faults of kafka-python 3.0. No other module touches its private parts."""
 
 from typing import Any
 
-from kafka import errors
+from kafka import KafkaProducer, errors
 from kafka.net.compat import KafkaNetClient
 from kafka.net.manager import KafkaConnectionManager
 from kafka.net.selector import NetworkSelector
@@ -39,6 +39,18 @@ class Connections(KafkaConnectionManager):  # type: ignore[misc]
             connection.init_future.add_both(self._note)
         return connection
 
+    async def _build_transport(self, *args: Any, **kwargs: Any) -> Any:
+        transport = await super()._build_transport(*args, **kwargs)
+        receive = transport._sock_recv
+
+        def receive_before_hanging_up() -> tuple[bytes, Exception | None]:
+            # A broker refuses a login and hangs up. Read together, the refusal would be thrown away.
+            data, error = receive()
+            return data, None if data else error
+
+        transport._sock_recv = receive_before_hanging_up
+        return transport
+
     def _note(self, outcome: object) -> None:
         if self.closed:
             return
@@ -49,6 +61,8 @@ class Connections(KafkaConnectionManager):  # type: ignore[misc]
 
 
 class Network(KafkaNetClient):  # type: ignore[misc]
+    """The network layer that a client is given as its `kafka_client`."""
+
     def __init__(self, settings: KafkaSettings, **config: Any) -> None:
         selector = NetworkSelector(**config)
         self.connections = Connections(settings, selector, **config)
@@ -63,3 +77,20 @@ class Network(KafkaNetClient):  # type: ignore[misc]
     def request(self, node_id: int, request: Any) -> Any:
         """Return a broker's response to a request for which no client has a method."""
         return self.connections.run(self.connections.send, request, node_id)
+
+
+class Producer(KafkaProducer):  # type: ignore[misc]
+    """A producer that leaves no thread behind when its broker is gone."""
+
+    def commit_transaction(self) -> None:
+        """Commit within `max_block_ms`, where the original waits for ever."""
+        outcome = self._transaction_manager.begin_commit()
+        self._sender.wakeup()
+        if not outcome.wait(self.config["max_block_ms"]):
+            raise errors.KafkaTimeoutError("commit")
+
+    def close(self, *args: Any, **kwargs: Any) -> None:
+        """Drop what is unsent. With a batch unsent, the original raises and goes on retrying."""
+        if hasattr(self, "_sender"):
+            self._sender.force_close()
+        super().close(*args, **kwargs)
