@@ -19,9 +19,10 @@ class DisconnectedError(StorageError):
 
 @contextmanager
 def translated(engine: Engine) -> Iterator[None]:
+    """Drivers raise `ValueError` too: for text that they cannot encode, and when a pooler cuts a COPY short."""
     try:
         yield
-    except (SQLAlchemyError, engine.dialect.loaded_dbapi.Error, UnicodeError, OverflowError) as error:
+    except (SQLAlchemyError, engine.dialect.loaded_dbapi.Error, ValueError, OverflowError) as error:
         kind = DisconnectedError if getattr(error, "connection_invalidated", False) else StorageError
         reason = _reason(getattr(error, "orig", None) or error)
         # The cause is dropped because it quotes rows.
@@ -38,6 +39,8 @@ def _reason(error: BaseException) -> str:
     state = getattr(error, "sqlstate", None) or ""
     if state.startswith(_MAY_QUOTE_A_VALUE) or isinstance(error, UnicodeError):
         return f"a value was refused ({type(error).__name__})."
+    if isinstance(error, ValueError):
+        return "the driver could not finish a statement."
     # Details, which show rows, start on the second line.
     line = " ".join(str(error).partition("\n")[0].split()).rstrip(".") or type(error).__name__
     if state == _UNDEFINED_TABLE or line.startswith("no such table"):
