@@ -1,0 +1,3 @@
+from dfo_runner.main import main
+
+main()

@@ -1,0 +1,28 @@
+"""Every command and context, by name. Nothing here is imported until it is run."""
+
+COMMANDS = {
+    "demo": ("dfo_runner.cli.demo:demo", "Show the whole job on a sandbox, with no set-up."),
+    "migrate": ("dfo_runner.cli.migrate:migrate", "Create or upgrade tables and topics."),
+    "poll": ("dfo_runner.feed.commands:poll", "Publish what has changed in ICE, once."),
+    "run": ("dfo_runner.feed.commands:run", "Poll until stopped."),
+    "backfill": ("dfo_runner.feed.commands:backfill", "Read a past range again, leaving the cursor alone."),
+    "reconcile": ("dfo_runner.feed.commands:reconcile", "Compare every leg with ICE now."),
+    "confirm": ("dfo_runner.feed.recovery:confirm", "Let through a mass change that the brake holds."),
+    "restore": ("dfo_runner.feed.recovery:restore", "Rebuild the database from the topics."),
+    "republish": ("dfo_runner.feed.recovery:republish", "Refill the topics from the database."),
+    "rebind": ("dfo_runner.feed.recovery:rebind", "Move to the ICE host and destination now configured."),
+    "sandbox": ("dfo_runner.cli.sandbox:sandbox", "Serve a stand-in for an outside system."),
+}
+"""The click command, and its line in `dfo --help`."""
+
+DEFAULT_CONTEXT = "feed"
+
+MIGRATIONS = {
+    "feed": "dfo_runner.feed.wiring:migrate",
+}
+"""Each takes `Settings` and returns the names of the topics that it created."""
+
+DEMOS = {
+    "feed": "dfo_runner.feed.demo:play",
+}
+"""Each takes a `Stage`, and raises a `DfoError` if its result is wrong."""

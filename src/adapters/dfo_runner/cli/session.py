@@ -1,0 +1,58 @@
+"""What surrounds every command: logs, signals, settings and the exit status."""
+
+import gc
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from functools import cached_property, update_wrapper
+from typing import Any
+
+import click
+
+from dfo_runner.cli.logs import start_logging
+from dfo_runner.cli.options import common_options, common_value
+from dfo_runner.settings import Settings
+from dfo_trade_engine.errors import DfoError, SettingsError
+
+logger = logging.getLogger(__name__)
+
+_ALLOCATIONS_PER_COLLECTION = 50_000
+
+
+class Session:
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings(file=common_value("config"))
+
+    @cached_property
+    def stop(self) -> threading.Event:
+        """Set by SIGTERM and SIGINT. Until a command asks for it, they end the process at once."""
+        stop = threading.Event()
+
+        def ask_to_stop(number: int, _: object) -> None:
+            if number == signal.SIGINT:
+                signal.signal(signal.SIGINT, signal.SIG_DFL)
+            # The interrupted code may hold the event's lock, so setting it from here could deadlock.
+            threading.Thread(target=stop.set).start()
+
+        signal.signal(signal.SIGTERM, ask_to_stop)
+        signal.signal(signal.SIGINT, ask_to_stop)
+        return stop
+
+
+def command(function: Callable[..., None]) -> click.Command:
+    """Make a click command of a function that takes a `Session` and then its options."""
+
+    def invoke(**options: Any) -> None:
+        start_logging(verbose=bool(common_value("verbose")))
+        # A slice is a great many objects with no cycles, which the default threshold has scanned again and again.
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+        try:
+            function(Session(), **options)
+        except DfoError as error:
+            logger.error("%s", error, extra={"error": type(error).__name__})
+            sys.exit(2 if isinstance(error, SettingsError) else 1)
+
+    return common_options(click.command(update_wrapper(invoke, function)))

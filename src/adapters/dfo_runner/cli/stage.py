@@ -1,0 +1,96 @@
+"""Where a demo plays: a folder, a database and a destination that can do no harm to real ones."""
+
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from attrs import field, frozen
+from filelock import FileLock, Timeout
+from sqlalchemy import Engine, inspect, select
+
+from dfo_postgres.delivery.tables import bindings, outbox
+from dfo_postgres.errors import describe
+from dfo_postgres.session import READING
+from dfo_postgres.transactions import transaction
+from dfo_runner.settings import Settings
+from dfo_runner.wiring import open_engine
+from dfo_trade_engine.errors import DfoError, SettingsError
+
+FOLDER = Path("dfo-demo")
+TOPIC_PREFIX = "dfo-demo."
+
+_DATABASE_FILES = ("state.sqlite", "state.sqlite-wal", "state.sqlite-shm")
+_LIST_OF_FILES = ".made-by-dfo-demo"
+
+
+@frozen(kw_only=True)
+class Stage:
+    folder: Path
+    kafka: str | None
+    database: str | None = field(repr=False)
+    prefix: str
+    """Goes before each topic and transactional id."""
+
+    def file(self, name: str) -> Path:
+        """Return a path that the demo may write to, after removing what an earlier demo left there."""
+        path, listing = self.folder / name, self.folder / _LIST_OF_FILES
+        if not (listing.exists() and name in listing.read_text(encoding="utf-8").splitlines()):
+            if path.exists() or path.is_symlink():
+                raise SettingsError(f"{path} was not made by a demo. Move it, or run the demo in another folder.")
+            with listing.open("a", encoding="utf-8") as lines:
+                lines.write(f"{name}\n")
+        path.unlink(missing_ok=True)
+        return path
+
+    def topic(self, name: str) -> str:
+        """Return the demo's name for a topic, which holds no messages yet."""
+        if not self.kafka:
+            self.file(f"{self.prefix}{name}.jsonl")
+        return self.prefix + name
+
+    def settings(self, variables: Mapping[str, str]) -> Settings:
+        """Return settings of the stage and these variables alone. The environment's may name production."""
+        kafka = {
+            "DFO_KAFKA_BOOTSTRAP_SERVERS": self.kafka or "",
+            "DFO_KAFKA_TRANSACTIONAL_ID_PREFIX": self.prefix,
+            "DFO_KAFKA_PARTITIONS": "3",
+        }
+        place = kafka if self.kafka else {"DFO_OUTPUT_DIR": str(self.folder)}
+        database = self.database or f"sqlite:///{self.folder / _DATABASE_FILES[0]}"
+        return Settings({**place, "DFO_DATABASE_URL": database, **variables})
+
+    def whereabouts(self, topic: str) -> str:
+        return f"{topic} in Kafka at {self.kafka}" if self.kafka else str(self.folder / f"{topic}.jsonl")
+
+
+@contextmanager
+def open_stage(kafka: str | None, database: str | None) -> Iterator[Stage]:
+    # A topic cannot be emptied, so on Kafka each run has new ones.
+    prefix = f"{TOPIC_PREFIX}{secrets.token_hex(4)}." if kafka else TOPIC_PREFIX
+    stage = Stage(folder=FOLDER, kafka=kafka, database=database, prefix=prefix)
+    if database:
+        with open_engine(stage.settings({})) as engine:
+            require_no_real_use(engine)
+    try:
+        FOLDER.mkdir(exist_ok=True)
+        with FileLock(FOLDER / f"{_LIST_OF_FILES}.lock", timeout=0):
+            for name in () if database else _DATABASE_FILES:
+                stage.file(name)
+            yield stage
+    except Timeout:
+        raise DfoError(f"Another demo is running in {FOLDER}.") from None
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise DfoError(f"The demo cannot write to {error.filename}: {error.strerror}.") from None
+
+
+def require_no_real_use(engine: Engine) -> None:
+    """Refuse, changing nothing, a database in which any stream has a topic that is not a demo's."""
+    with transaction(engine, READING) as session:
+        with session.calling():
+            tables = [table for table in (bindings, outbox) if inspect(session.connection).has_table(table.name)]
+        topics = {topic for table in tables for topic in session.values(select(table.c.topic).distinct())}
+    if real := sorted(topic for topic in topics if not topic.startswith(TOPIC_PREFIX)):
+        raise SettingsError(f"{describe(engine)} is in real use: it publishes to {real[0]}. Give the demo another.")

@@ -1,0 +1,26 @@
+"""Names the extra that provides a missing library."""
+
+EXTRAS = {
+    "alembic": "sql",
+    "click": "cli",
+    "filelock": "files",
+    "httpx": "ice",
+    "kafka": "kafka",
+    "psycopg": "postgres",
+    "pythonjsonlogger": "cli",
+    "rich": "cli",
+    "sqlalchemy": "sql",
+    "tenacity": "service",
+    "typed_settings": "settings",
+}
+
+
+def advice_for(error: ModuleNotFoundError) -> str | None:
+    """Return one line on what to install, or None if no extra has the module."""
+    module = (error.name or "").partition(".")[0]
+    if module not in EXTRAS:
+        return None
+    return (
+        f"{module} is not installed. Install dfo-trade-engine[{EXTRAS[module]}], "
+        "or dfo-trade-engine[service] for all that the feed needs."
+    )

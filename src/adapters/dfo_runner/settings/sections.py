@@ -1,0 +1,61 @@
+"""Every section of the settings. The field `b` of section `a` is `DFO_A_B`, or `b` under `[a]` in the file."""
+
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+from attrs import Attribute, fields, frozen, resolve_types
+
+
+@frozen
+class Section:
+    name: str
+    path: str
+    """Names an attrs class, whose module must import without any extra."""
+    wired: tuple[str, ...] = ()
+    """Fields that the wiring supplies, and that are no settings."""
+
+    @property
+    def kind(self) -> type:
+        return resolve_types(resolve_name(self.path))
+
+
+SECTIONS = (
+    Section("database", "dfo_runner.settings.shared:DatabaseSettings"),
+    Section("kafka", "dfo_kafka.settings:KafkaSettings"),
+    Section("output", "dfo_runner.settings.shared:OutputSettings"),
+    Section("topics", "dfo_trade_engine.events.topics:Topics"),
+    Section("ice", "dfo_ice.settings:IceSettings"),
+    Section("counterparties", "dfo_runner.feed.settings:CounterpartySettings"),
+    Section("poll", "dfo_runner.feed.settings:PollSettings"),
+    Section("mapping", "dfo_trade_engine.feed.domain.settings:MappingSettings", wired=("timezone", "rules")),
+    Section("brake", "dfo_trade_engine.feed.domain.brake:BrakeLimits"),
+)
+
+
+@frozen(eq=False)
+class Option:
+    section: Section
+    field: "Attribute[Any]"
+
+    @property
+    def variable(self) -> str:
+        return f"DFO_{self.section.name}_{self.field.name}".upper()
+
+    @property
+    def key(self) -> str:
+        return f"{self.section.name}.{self.field.name}"
+
+
+@cache
+def all_options() -> tuple[Option, ...]:
+    return tuple(
+        Option(section, field)
+        for section in SECTIONS
+        for field in fields(section.kind)
+        if field.name not in section.wired
+    )
+
+
+def options_of(kind: type) -> dict[str, Option]:
+    return {option.field.name: option for option in all_options() if option.section.kind is kind}

@@ -1,0 +1,77 @@
+"""Builds the adapters that every context uses. Each is imported when asked for, so an unused extra may be absent."""
+
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dfo_kafka.settings import KafkaSettings
+from dfo_runner.settings import Settings
+from dfo_runner.settings.shared import DatabaseSettings, OutputSettings
+from dfo_trade_engine.delivery.ports import EventPublisher
+from dfo_trade_engine.errors import SettingsError
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+@contextmanager
+def open_engine(settings: Settings, own: "Engine | None" = None) -> Iterator["Engine"]:
+    """Yield the caller's own engine, which stays open, or else one for DFO_DATABASE_URL."""
+    if own is not None:
+        yield own
+        return
+    url = settings.section(DatabaseSettings).url
+    from dfo_postgres import create_database_engine
+
+    try:
+        engine = create_database_engine(url)
+    except SettingsError as error:
+        raise SettingsError(f"DFO_DATABASE_URL cannot be used. {error}") from None
+    try:
+        yield engine
+    finally:
+        engine.dispose()
+
+
+def destination(settings: Settings) -> KafkaSettings | Path:
+    folder = settings.section(OutputSettings).dir
+    if bool(settings.value(KafkaSettings, "bootstrap_servers")) == bool(folder):
+        raise SettingsError("Set exactly one of DFO_KAFKA_BOOTSTRAP_SERVERS and DFO_OUTPUT_DIR.")
+    return folder or settings.section(KafkaSettings)
+
+
+@contextmanager
+def open_publisher(settings: Settings) -> Iterator[EventPublisher]:
+    """Yield a publisher for one stream. It connects on first use."""
+    place = destination(settings)
+    if isinstance(place, Path):
+        from dfo_files.folder import FolderPublisher
+
+        yield FolderPublisher(place)
+    else:
+        from dfo_kafka.publisher import KafkaPublisher
+
+        with closing(KafkaPublisher(place)) as publisher:
+            yield publisher
+
+
+def migrate_context(
+    settings: Settings, context: str, topics: Collection[str], engine: "Engine | None" = None
+) -> list[str]:
+    """Bring a context's tables up to date and create its missing topics. Return the names of those."""
+    place = destination(settings)
+    with open_engine(settings, engine) as database:
+        from dfo_postgres import migrate
+
+        migrate(database, [context])
+    if isinstance(place, Path):
+        return []
+    from dfo_kafka.cluster import create_topics
+
+    return create_topics(place, topics)
