@@ -19,10 +19,15 @@ def verify(relay: Relay, topics: Collection[str], command: str = "dfo") -> None:
     found = destinations(relay.publisher, topics)
     bindings = bound or _unwritten(found)
     require_same_places(bindings, found, command)
-    for topic, binding in bindings.items():
-        _require_same_partitions(topic, binding, found[topic], command)
-        require_nothing_lost(relay.publisher, topic, binding, command)
-        _require_not_ahead(relay.publisher, topic, binding, in_doubt, command)
+    try:
+        for topic, binding in bindings.items():
+            _require_same_partitions(topic, binding, found[topic], command)
+            require_nothing_lost(relay.publisher, topic, binding, command)
+            _require_not_ahead(relay.publisher, topic, binding, in_doubt, command)
+    except OutOfStepError:
+        # If we stood still past the lease, a successor has moved the topics on, and the truth is `LeaseLostError`.
+        with relay.repo.transaction(relay.lease):
+            raise
     if not bound:
         with relay.repo.transaction(relay.lease) as transaction:
             transaction.outbox.bind(bindings)

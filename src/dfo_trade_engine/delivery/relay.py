@@ -58,6 +58,11 @@ class Relay:
 
 def _advanced(bindings: Mapping[str, Binding], ends: Mapping[str, Position]) -> dict[str, Binding]:
     return {
-        topic: evolve(binding, position={**binding.position, **ends.get(topic, {})})
+        topic: evolve(binding, position=_furthest(binding.position, ends.get(topic, {})))
         for topic, binding in bindings.items()
     }
+
+
+def _furthest(recorded: Position, end: Position) -> Position:
+    """A position never goes back. If a topic was lost during the run, that is how the next run finds out."""
+    return {**recorded, **{partition: max(offset, recorded.get(partition, 0)) for partition, offset in end.items()}}

@@ -54,7 +54,10 @@ def sweep_if_due(run: Run, pause_at: datetime) -> bool:
 def swept_legs(feed: Feed, lister: Lister, sweep: Sweep, pause_at: datetime | None) -> Iterator[Selection]:
     """Select, oldest first, each leg on which ICE's listing and our sightings disagree."""
     searches_before = sweep.searches - lister.searches
-    recent = max(sweep.reached, sweep.started_at - _RECENT)
+    with feed.repo.reading() as state:
+        due = state.bookmarks.progress().sweep_due or sweep.started_at
+    # Counted from when it fell due, or an outage would leave a gap between the last sweep's reach and this one's.
+    recent = max(sweep.reached, min(due, sweep.started_at) - _RECENT)
     previous = frozenset[IceLegId]()
     for start, end, fetches_all in ((sweep.reached, recent, sweep.fetches_all), (recent, LATEST, True)):
         if start == end:
