@@ -3,13 +3,16 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test lint services services-down
+.PHONY: demo test soak lint services services-down
 
 demo: .venv/installed-service
 	$(BIN)/dfo demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
+
+soak: .venv/installed-dev
+	$(BIN)/python -m tests.proof.simulation --seeds 10000
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
