@@ -6,6 +6,7 @@ EXTRAS = {
     "filelock": "files",
     "httpx": "ice",
     "kafka": "kafka",
+    "prometheus_client": "cli",
     "psycopg": "postgres",
     "pythonjsonlogger": "cli",
     "rich": "cli",

@@ -4,11 +4,14 @@ from datetime import datetime
 
 import click
 
+from dfo_ice.settings import IceSettings
 from dfo_runner.cli.options import json_option, wait_option
 from dfo_runner.cli.progress import Meter
 from dfo_runner.cli.session import Session, command
 from dfo_runner.feed.console import operate, show_preview, show_report, show_whole_job, watched_feed
+from dfo_runner.feed.monitoring import PollCounts, reporting_to
 from dfo_runner.feed.wiring import keep_polling, log_report
+from dfo_runner.monitoring.monitor import open_monitor
 from dfo_runner.settings.values import parse_time
 from dfo_trade_engine.feed import polling, sweeping
 from dfo_trade_engine.feed.backfill import backfill as read_range
@@ -41,14 +44,20 @@ def poll(session: Session, dry_run: bool, as_json: bool) -> None:
 @command
 def run(session: Session) -> None:
     """It polls at once and then every DFO_POLL_INTERVAL_SECONDS, and tries a failed poll again sooner."""
-    meter = Meter()
-    with watched_feed(session, meter) as feed:
+    meter, counts = Meter(), PollCounts()
+    throttling = session.settings.value(IceSettings, "retry_seconds")
+    with (
+        watched_feed(session, meter) as feed,
+        open_monitor(session.settings, "run", patience_seconds=throttling) as monitor,
+    ):
+        monitor.add("polls", counts.readings)
 
         def on_report(report: Report) -> None:
             meter.close()
+            counts.add(report)
             log_report(report)
 
-        keep_polling(feed, session.stop, on_report)
+        keep_polling(reporting_to(monitor.health, feed), session.stop, on_report, around=monitor.health.turn)
 
 
 @command

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import TYPE_CHECKING, cast
 
 from attrs import asdict
@@ -86,14 +86,21 @@ def log_report(report: Report) -> None:
         logger.warning("%s", alert)
 
 
-def keep_polling(feed: Feed, stop: threading.Event, on_report: Callable[[Report], None] = log_report) -> None:
+def keep_polling(
+    feed: Feed,
+    stop: threading.Event,
+    on_report: Callable[[Report], None] = log_report,
+    *,
+    around: Callable[[], AbstractContextManager[object]] = nullcontext,
+) -> None:
     """Poll now and then every interval, until `stop` is set. Of all `DfoError`s, only a `SettingsError` ends it."""
 
     def poll_once() -> None:
-        report = poll(feed)
-        if report.outcome == "lease-held":
-            # The holder may have crashed, and then its lease lapses long before the next interval.
-            raise LeaseHeldError(summary(report))
+        with around():
+            report = poll(feed)
+            if report.outcome == "lease-held":
+                # The holder may have crashed, and then its lease lapses long before the next interval.
+                raise LeaseHeldError(summary(report))
         on_report(report)
 
     keep_running(poll_once, feed.settings.interval.total_seconds(), stop)

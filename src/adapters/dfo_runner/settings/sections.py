@@ -29,6 +29,7 @@ SECTIONS = (
     Section("counterparties", "dfo_runner.feed.settings:CounterpartySettings"),
     Section("poll", "dfo_runner.feed.settings:PollSettings"),
     Section("mapping", "dfo_trade_engine.feed.domain.settings:MappingSettings", wired=("timezone", "rules")),
+    Section("monitor", "dfo_runner.monitoring.settings:MonitorSettings"),
     Section("brake", "dfo_trade_engine.feed.domain.brake:BrakeLimits"),
 )
 

@@ -1,0 +1,1 @@
+"""Metrics and health endpoints, for every long-running command."""
