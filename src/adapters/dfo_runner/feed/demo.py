@@ -13,7 +13,7 @@ from dfo_runner.feed.wiring import migrate, open_feed
 from dfo_runner.feed.wording import describe, summary
 from dfo_runner.wiring import open_engine, system_clock
 from dfo_runner.wording import count
-from dfo_sandbox.ice import PRODUCTS, Book, Counterparty, Desk, IceServer, differences, expect, generate_book
+from dfo_sandbox.ice import Book, Counterparty, Desk, IceServer, differences, expect, generate_book
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
@@ -59,7 +59,7 @@ def _tell_story(narrator: "_Narrator", book: Book) -> None:
     desk = Desk(book, seed=_SEED)
     narrator.scene("The first poll", f"ICE holds {_LEGS} legs, booked since 2022.")
 
-    package = desk.book_package(next(name for name in PRODUCTS if "ynamic" in name))
+    package = desk.book_package("Dynamic forward")
     first, second, *_, last = package.leg_ids
     narrator.scene("A new package", package.sentence)
     narrator.scene("An amendment", desk.amend(first).sentence)

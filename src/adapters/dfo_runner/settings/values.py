@@ -21,7 +21,6 @@ _EXPECTED: dict[object, str] = {
     Path: "a path",
     datetime: "a date or a time, such as 2025-09-01 or 2025-09-01T10:00:00+01:00",
     tuple: "a list: items with commas between, or a JSON array of strings",
-    dict: "a JSON object or a TOML table",
 }
 
 
@@ -30,9 +29,9 @@ def convert(given: Given, annotation: Any) -> Any:
         [annotation] = [each for each in get_args(annotation) if each is not NoneType]
     kind = get_origin(annotation) or annotation
     written = _pointed_at(given) if given.is_pointer else given.value
+    if kind is Any:  # The field has a converter of its own.
+        return written
     try:
-        if kind is dict:
-            return _table(written)
         if kind is tuple:
             return tuple(_scalar(item, get_args(annotation)[0], given.folder) for item in _items(written))
         return _scalar(written, annotation, given.folder)
@@ -76,10 +75,3 @@ def _items(written: object) -> list[object]:
     if not isinstance(written, list) or "" in written:
         raise TypeError
     return written
-
-
-def _table(written: object) -> dict[str, Any]:
-    table = json.loads(written) if isinstance(written, str) else written
-    if not isinstance(table, dict):
-        raise TypeError
-    return table
