@@ -1,7 +1,8 @@
 """Stored state in Postgres, or in SQLite on one machine."""
 
+from dfo_postgres.consuming import SqlConsumerState
 from dfo_postgres.engine import create_database_engine
 from dfo_postgres.feed.state import SqlPollState
 from dfo_postgres.migrate import CONTEXTS, migrate, require_migrated
 
-__all__ = ["CONTEXTS", "SqlPollState", "create_database_engine", "migrate", "require_migrated"]
+__all__ = ["CONTEXTS", "SqlConsumerState", "SqlPollState", "create_database_engine", "migrate", "require_migrated"]

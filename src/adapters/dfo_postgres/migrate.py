@@ -20,6 +20,7 @@ VERSION_TABLE = "dfo_alembic_version"
 REVISIONS: dict[str, tuple[str, ...]] = {
     "delivery_0001": (),
     "feed_0001": ("delivery_0001",),
+    "consuming_0001": ("delivery_0001",),
 }
 """Each script, named `<context>_<number>`, and those it directly needs. It spares start-up the import of Alembic."""
 

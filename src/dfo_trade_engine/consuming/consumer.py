@@ -1,5 +1,6 @@
 """Hands events to a handler so that each takes effect once, and none after a newer one of its key."""
 
+import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Generic, TypeVar
 
@@ -12,10 +13,13 @@ from dfo_trade_engine.consuming.records import Held, Partition, Reader, Record
 from dfo_trade_engine.consuming.triage import Fault, Item, Retries, Triage, storable_key
 from dfo_trade_engine.errors import DfoError, InputError
 
+log = logging.getLogger(__name__)
+
 E = TypeVar("E")
 T = TypeVar("T", bound=ConsumerTransaction)
 
 _REPLAYED_AT_ONCE = 500
+_VERSIONS = 2**63
 
 
 @define(kw_only=True)
@@ -69,6 +73,8 @@ class Consumer(Generic[E, T]):
         event: Fault | None = None
         try:
             if incoming := self.readers[record.partition.topic](record):
+                if incoming.version is not None and not 0 <= incoming.version < _VERSIONS:
+                    raise InputError("The version is negative or too large.")
                 return Item(record, storable_key(incoming.key), incoming.version, incoming.event, held)
         except Exception as error:  # noqa: BLE001
             event = _fault(error, may_pass=False)
@@ -100,6 +106,7 @@ class Consumer(Generic[E, T]):
             triage = Triage[E](seen, _held_for(items, state), self.retries, self.clock())
             for item in items:
                 triage.sort(item)
+            triage.wake_next()
             if not state.versions.advance(triage.versions, seen):
                 raise _OvertakenError
             if triage.events:
@@ -109,10 +116,18 @@ class Consumer(Generic[E, T]):
         self.tally.handled += len(triage.events)
         self.tally.repeats += triage.repeats
         self.tally.held += len(triage.added)
+        for message in (*triage.added, *triage.updated.values()):
+            if message.kind != "waiting":
+                partition, offset, *_ = message.record
+                # The key and the reason are left out, since they may quote the message.
+                log.warning(
+                    "Held as %s: %s, partition %d, offset %d. See `dfo held list`.",
+                    *(message.kind, partition.topic, partition.number, offset),
+                )
 
     def _store_held(self, triage: Triage[E], state: T) -> None:
         if triage.added or triage.updated or triage.removed:
-            state.held.update(triage.updated)
+            state.held.update(triage.updated.values())
             state.held.remove([message.sequence for message in triage.removed])
             state.held.add(triage.added)
             update_alert(state, self.clock())

@@ -30,12 +30,15 @@ def discard(state: ConsumerTransaction, sequences: Collection[int], now: datetim
 
 
 def update_alert(state: ConsumerTransaction, now: datetime) -> None:
+    alert = Alert(kind=DEAD_LETTERS, subject="", message="", since=now)
+    # Written before counting, so that two processes take turns and neither closes it on the other's dead letter.
+    state.alerts.open(alert)
     if oldest := state.held.page(0, 1, "dead"):
         message = (
             f"Dead letters: {state.held.count('dead')}. The oldest: {oldest[0].reason} "
             "See them with `dfo held list`, and once the cause is put right run `dfo held replay`."
         )
-        state.alerts.open(Alert(kind=DEAD_LETTERS, subject="", message=message, since=now))
+        state.alerts.open(evolve(alert, message=message))
     else:
         state.alerts.close(DEAD_LETTERS, "")
 

@@ -66,7 +66,7 @@ class HeldMessages(Protocol):
     """Each query returns messages in the order of their sequence."""
 
     def add(self, messages: Sequence[Held]) -> None:
-        """Store the messages behind all others, giving each the next sequence."""
+        """Store the messages behind all others, giving each a higher sequence than any before."""
 
     def update(self, messages: Collection[Held]) -> None:
         """Replace the stored messages that have the same sequence."""
@@ -80,7 +80,7 @@ class HeldMessages(Protocol):
     def waiting_for(self, prerequisites: Collection[str], limit: int) -> Sequence[Held]: ...
 
     def due(self, now: datetime, limit: int) -> Sequence[Held]:
-        """Return messages whose `retry_at` has come."""
+        """Return messages whose `retry_at` has come, choosing the longest overdue if there are too many."""
 
     def page(self, after: int, limit: int, kind: HoldKind | None = None) -> Sequence[Held]: ...
 

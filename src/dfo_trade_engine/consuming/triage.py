@@ -1,12 +1,13 @@
 """Sorts a batch into what to handle, what to drop as old, and what to hold."""
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Generic, NamedTuple, TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from dfo_trade_engine.consuming.records import Held, HoldKind, Record
 
@@ -30,7 +31,7 @@ class Retries:
     """Each later wait is four times the one before."""
 
     def next_at(self, attempts: int, now: datetime) -> datetime | None:
-        return now + self.first_wait * 4 ** (attempts - 1) if attempts < self.attempts else None
+        return now + self.first_wait * int(4 ** (attempts - 1)) if attempts < self.attempts else None
 
 
 class Item(NamedTuple, Generic[E]):
@@ -52,11 +53,12 @@ class Triage(Generic[E]):
         self._queues: defaultdict[str, list[Held]] = defaultdict(list)
         for message in held:
             self._queues[message.key].append(message)
+        self._shortened: set[str] = set()
         self.events: list[E] = []
         self.versions: dict[str, int] = {}
         self.repeats = 0
         self.added: list[Held] = []
-        self.updated: list[Held] = []
+        self.updated: dict[int, Held] = {}
         self.removed: list[Held] = []
 
     def sort(self, item: Item[E]) -> None:
@@ -70,7 +72,7 @@ class Triage(Generic[E]):
             self._release(held)
         elif isinstance(event, Fault):
             self._hold_for_fault(item, event)
-        elif version is None and key and (ahead := self._queues.get(key)) and ahead[0] != held:
+        elif version is None and key and self._is_behind(key, held):
             self._hold(item, "waiting", "An earlier message of its key is held.", attempts=0, retry_at=None)
         else:
             self.events.append(event)
@@ -78,6 +80,20 @@ class Triage(Generic[E]):
             if version is not None:
                 self.versions[key] = version
                 self._supersede(item)
+
+    def wake_next(self) -> None:
+        """Make due each waiting message that is now first of its key, so that no crash can strand it."""
+        for key in self._shortened:
+            if (queue := self._queues[key]) and queue[0].waits_for == key:
+                first, woken = queue[0], evolve(queue[0], retry_at=self._now)
+                if first.sequence:
+                    self._replace(first, woken)
+                else:
+                    self.added[self.added.index(first)] = woken
+
+    def _is_behind(self, key: str, held: Held | None) -> bool:
+        queue = self._queues.get(key, ())
+        return any(held is None or other.sequence < held.sequence for other in queue[:1])
 
     def _hold_for_fault(self, item: Item[E], fault: Fault) -> None:
         attempts = item.held.attempts + 1 if item.held else 1
@@ -99,10 +115,18 @@ class Triage(Generic[E]):
             retry_at=retry_at,
         )
         if item.held:
-            self.updated.append(message)
+            self._replace(item.held, message)
         else:
             self.added.append(message)
             self._queues[item.key].append(message)
+
+    def _replace(self, old: Held, new: Held) -> None:
+        if new != old:
+            self._queues[old.key].remove(old)
+            insort(self._queues[new.key], new, key=lambda each: each.sequence)
+            self.updated[new.sequence] = new
+            if new.key != old.key:
+                self._shortened.add(old.key)
 
     def _supersede(self, item: Item[E]) -> None:
         """A full state makes the held ones before it pointless."""
@@ -114,7 +138,11 @@ class Triage(Generic[E]):
     def _release(self, held: Held | None) -> None:
         if held is not None:
             self._queues[held.key].remove(held)
-            self.removed.append(held)
+            self._shortened.add(held.key)
+            if held.sequence:
+                self.removed.append(held)
+            else:
+                self.added.remove(held)
 
 
 def storable_key(key: str) -> str:
