@@ -62,11 +62,11 @@ class IceTradeFailure:
         return str(self.trade_leg_id)
 
 
-def quote(value: object) -> str | None:
+def quote(value: object, longest: int = _LONGEST_QUOTE) -> str | None:
     """Return a value from ICE as text that is short and that any database or encoder accepts."""
     if value is None:
         return None
     text = str(value)
-    if len(text) > _LONGEST_QUOTE:
-        text = text[:_LONGEST_QUOTE] + "…"
+    if len(text) > longest:
+        text = text[:longest] + "…"
     return text if text.isprintable() else repr(text)[1:-1]

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
-from dfo_trade_engine.events.ice_trade_failure import Violation
+from dfo_trade_engine.events.ice_trade_failure import Violation, quote
 from dfo_trade_engine.feed.domain.leg import TradeLeg
 from dfo_trade_engine.feed.domain.settings import Rule, rule_name
 from dfo_trade_engine.feed.domain.violations import violation
+
+_VIOLATIONS_PER_RULE = 10
+_LONGEST_MESSAGE = 1_000
 
 
 @lru_cache(maxsize=4_096)
@@ -33,6 +37,16 @@ def dates_are_in_order(leg: TradeLeg) -> Iterator[Violation]:
 def apply_own_rule(rule: Rule, leg: TradeLeg) -> list[Violation]:
     """Run a user's rule. One that raises on a leg holds back that leg and no other."""
     try:
-        return list(rule(leg))
+        return [_publishable(each) for each in islice(rule(leg), _VIOLATIONS_PER_RULE)]
     except Exception as error:  # noqa: BLE001
         return [violation("rule-failed", "", rule_name(rule), f"{type(error).__name__}: {error}")]
+
+
+def _publishable(found: Violation) -> Violation:
+    """A rule may quote anything in a leg, and a failure that cannot be sent would hold up every event behind it."""
+    return Violation(
+        code=quote(found.code) or "",
+        field=quote(found.field) or "",
+        value=quote(found.value),
+        message=quote(found.message, _LONGEST_MESSAGE) or "",
+    )
