@@ -12,6 +12,11 @@ from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 LegStatus: TypeAlias = Literal["active", "deleted", "replaced"]
 
 
+def _identifies_a_state(_: object, __: object, ice: JsonObject) -> None:
+    if type(ice.get("tradeLegId")) is not int or type(ice.get("lastUpdateTime")) is not str:
+        raise ValueError("ice needs a tradeLegId and a lastUpdateTime")
+
+
 @frozen(kw_only=True)
 class Client:
     id: str
@@ -51,7 +56,7 @@ class IceTradeUpdate:
     last_update_time: datetime
     """ICE's time, or one millisecond after this id's previous event if that is later."""
     ebury: Ebury
-    ice: JsonObject
+    ice: JsonObject = field(validator=_identifies_a_state)
 
     @property
     def key(self) -> str:
