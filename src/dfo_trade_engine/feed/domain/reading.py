@@ -117,7 +117,8 @@ def _read_unknown(value: Any, path: str, depth: int, found: list[Violation]) -> 
             return [_read_unknown(item, path, depth + 1, found) for item in value]
     elif type(value) in (int, Decimal, float):
         try:
-            values.read_decimal(value)
+            if values.read_decimal(value) == "-0":
+                return 0  # As JSON reads it back, or the hash of a restored event would differ.
         except ValueError:
             found.append(violation("amount-invalid", path, value))
             return None
