@@ -74,3 +74,18 @@ def test_a_topic_lost_in_the_middle_of_a_poll_is_noticed_by_the_next(feed):
 
     with pytest.raises(OutOfStepError, match="dfo republish"):
         poll(feed)
+
+
+def test_a_run_that_lands_from_before_the_databases_rollback_is_noticed_before_anything_is_sent(feed):
+    backup, topics = feed.repo.backup(), feed.publisher.broker.topics
+    updates = topics[feed.settings.topics.ice_trade_updates]
+    feed.ice.edit(LEG, tradeName="Amended")
+    poll(feed)
+    in_flight = updates.pop()
+    feed.repo.restore(backup)
+    feed.ice.edit(LEG, tradeName="Amended again")
+    before_next(feed.publisher, "claim", lambda: updates.append(in_flight))
+
+    with pytest.raises(OutOfStepError, match="dfo restore"):
+        poll(feed)
+    assert updates[-1] == in_flight

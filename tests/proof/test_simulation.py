@@ -8,7 +8,7 @@ from attrs import evolve
 from tests.proof.simulation import scenario_for, simulate
 from tests.proof.simulation.ports import GATES
 
-QUICK_SEEDS = range(150)
+QUICK_SEEDS = range(250)
 
 
 def assert_kept(outcome):
@@ -29,7 +29,7 @@ def test_the_guarantees_hold_under_every_kind_of_fault():
         *(f"ice: {what}" for what in ("capped replies", "stale reads", "omitted legs", "empty or half listings")),
         *("deleted events", "replaced events", "resolved failures", "identical repeats"),
     }
-    assert not expected - happened.keys()
+    assert sorted(expected - happened.keys()) == []
 
 
 def test_a_crash_at_any_one_port_call_breaks_nothing():

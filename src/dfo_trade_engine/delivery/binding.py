@@ -1,6 +1,7 @@
 """Makes sure that a database and its topics belong together before anything is sent."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 
 from dfo_trade_engine.delivery.errors import OutOfStepError, WrongBindingError
 from dfo_trade_engine.delivery.messages import Binding, Destination, Message
@@ -13,6 +14,13 @@ def verify(relay: Relay, topics: Collection[str], command: str = "dfo") -> None:
 
     `command` is what an operator types before `restore`, `republish` or `rebind` for this stream.
     """
+    check = partial(_check, relay, topics, command)
+    check()
+    # Until our claim shuts it out, a publisher that outlived the database's loss can still land a run.
+    relay.checks_at_next_claim[:] = [check]
+
+
+def _check(relay: Relay, topics: Collection[str], command: str) -> None:
     with relay.repo.transaction(relay.lease) as transaction:
         bound = transaction.outbox.bindings()
         in_doubt = [row.message for row in next_run(transaction.outbox)]

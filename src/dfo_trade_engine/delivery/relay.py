@@ -1,8 +1,8 @@
 """Moves a stream's outbox to its destination."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from dfo_trade_engine.delivery.messages import Binding, Lease, OutboxRow, Position
 from dfo_trade_engine.delivery.ports import EventPublisher, Outbox, StreamRepo
@@ -33,6 +33,8 @@ class Relay:
     repo: StreamRepo
     publisher: EventPublisher
     lease: Lease
+    checks_at_next_claim: list[Callable[[], None]] = Factory(list)
+    """Nothing is sent until these have passed with every other publisher shut out."""
 
     def drain(self) -> int:
         """Deliver everything in the outbox, in order, and return the number of messages."""
@@ -41,6 +43,9 @@ class Relay:
                 return 0
         delivered = 0
         with self.publisher.claim(self.lease):
+            for check in self.checks_at_next_claim:
+                check()
+            self.checks_at_next_claim.clear()
             # Read after the claim: a lease that is still ours now means that any successor claims after us.
             with self.repo.transaction(self.lease) as transaction:
                 run = next_run(transaction.outbox)

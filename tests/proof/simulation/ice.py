@@ -19,7 +19,7 @@ class MisbehavingIce:
         self._denied_to: dict[int, object] = {}
         self._vanished: dict[object, set[int]] = {}
         self.unreadable: set[int] = set()
-        """Always listed and always refused."""
+        """Always refused, and so always listed: a leg that is neither listed nor returned looks deleted."""
 
     def misbehave_towards(self, caller: object) -> None:
         """Maybe hide some legs from this caller altogether, or spoil or mend one."""
@@ -46,13 +46,14 @@ class MisbehavingIce:
             and (not search.books or version.leg["bookName"] in search.books)
             and leg_id not in vanished
         ]
+        always_listed = self.unreadable.intersection(found)
         if self._scenario.cap and len(found) > self._scenario.cap:
             self._stage.tally["ice: capped replies"] += 1
             found = self._stage.random.sample(found, self._scenario.cap)
         if found and self._flakes():
             kept = self._stage.random.choice((0, len(found) // 2))
             self._stage.note("ice: empty or half listings", found[kept:])
-            found = found[:kept] + [leg_id for leg_id in found[kept:] if leg_id in self.unreadable]
+            found = sorted(always_listed.union(found[:kept]))
         return found
 
     def fetch(self, batch: list[int], caller: object) -> list[dict] | Refusal:
