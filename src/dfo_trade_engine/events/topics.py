@@ -7,3 +7,4 @@ from attrs import frozen
 class Topics:
     ice_trade_updates: str = "ebury.dfo.ice-trade-updates"
     ice_trade_failures: str = "ebury.dfo.ice-trade-failures"
+    trade_updates: str = "ebury.dfo.trade-updates"
