@@ -56,6 +56,15 @@ def upgrade() -> None:
         Column("trade_code", NAME),
         Column("event", LargeBinary, nullable=False),
         _partial("dfo_feed_failures_open", "leg_id", where="status = 'open'"),
+        Index("dfo_feed_failures_id", "id"),
+        Index("dfo_feed_failures_trade_code", "trade_code"),
+    )
+    op.create_table(
+        "dfo_feed_episodes",
+        Column("key", NAME, primary_key=True),
+        Column("opened_at", Moment, nullable=False),
+        Column("closed_at", Moment, nullable=False),
+        Index("dfo_feed_episodes_closed", "closed_at"),
     )
     op.create_table(
         "dfo_feed_bookmarks",

@@ -1,10 +1,10 @@
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from dfo_postgres.feed import tables
 from dfo_postgres.session import Row, Session
-from dfo_trade_engine.events.codec import decode, encode
+from dfo_trade_engine.events.codec import decode, encode, format_time
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure, quote
 from dfo_trade_engine.identifiers import IceLegId
 
@@ -36,6 +36,16 @@ class SqlFailures:
 
     def save(self, failures: Collection[IceTradeFailure]) -> None:
         self._session.replace(tables.failures, list(map(_to_row, failures)))
+        self._keep_episodes(failures)
+
+    def _keep_episodes(self, failures: Collection[IceTradeFailure]) -> None:
+        """An open failure has none, even if it was once saved as resolved and a restore has undone that."""
+        if latest := {f"{each.trade_leg_id} {format_time(each.first_seen)}": each for each in failures}:
+            session, episodes = self._session, tables.episodes
+            session.execute(delete(episodes).where(session.look_up(episodes.c.key, latest)))
+            ended = [(key, each.first_seen, each.changed_at) for key, each in latest.items() if each.status != "open"]
+            if ended:
+                session.load(episodes, ended)
 
     def page(self, after: IceLegId | None, limit: int, *, only_open: bool) -> Sequence[IceTradeFailure]:
         rows = self._session.page(_events.where(tables.OPEN) if only_open else _events, _leg_id, after, limit)

@@ -61,6 +61,18 @@ failures = Table(
     Column("trade_code", NAME),
     Column("event", LargeBinary, nullable=False),
     _partial("dfo_feed_failures_open", "leg_id", where=OPEN),
+    Index("dfo_feed_failures_id", "id"),
+    Index("dfo_feed_failures_trade_code", "trade_code"),
+)
+
+# Each failure that has ended. A leg's row above is overwritten if it fails again.
+episodes = Table(
+    "dfo_feed_episodes",
+    metadata,
+    Column("key", NAME, primary_key=True),
+    Column("opened_at", Moment, nullable=False),
+    Column("closed_at", Moment, nullable=False),
+    Index("dfo_feed_episodes_closed", "closed_at"),
 )
 
 bookmarks = Table(
