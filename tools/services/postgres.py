@@ -84,8 +84,8 @@ class PgBouncer(_SqlServer):
 
 
 @contextmanager
-def fresh_database(server_url: str) -> Iterator[str]:
-    """Yield the URL of a new, empty database on a server, and drop it afterwards."""
+def fresh_database(server_url: str, template: str = "template1") -> Iterator[str]:
+    """Yield the URL of a new database on a server, empty or a copy of `template`, and drop it afterwards."""
     name = f"dfo_test_{uuid.uuid4().hex}"
     server = urlsplit(server_url)
 
@@ -93,7 +93,7 @@ def fresh_database(server_url: str) -> Iterator[str]:
         with psycopg.connect(server._replace(scheme="postgresql").geturl(), autocommit=True) as connection:
             connection.execute(statement)
 
-    execute(f"CREATE DATABASE {name}")
+    execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     try:
         yield server._replace(path=f"/{name}").geturl()
     finally:
