@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import Any, TypeVar
 
 from kafka import KafkaAdminClient, OffsetSpec, TopicPartition, errors
+from kafka.admin import ConfigResource
 from kafka.protocol.consumer import FetchRequest
 from kafka.record import MemoryRecords
 from tenacity import Retrying, retry_if_exception, wait_exponential
@@ -47,6 +48,17 @@ class Cluster:
     def leaders(self, topic: str) -> dict[int, int]:
         """Return the broker that leads each partition."""
         return self._ask(lambda admin: _leaders(admin, topic))
+
+    def layout(self, topic: str) -> tuple[int, int, dict[str, str]]:
+        """Return the partitions, the fewest replicas of any, and the configuration if we have the right to read it."""
+
+        def layout(admin: KafkaAdminClient) -> tuple[int, int, dict[str, str]]:
+            partitions = len(_leaders(admin, topic))
+            replicas = min(len(each["replica_nodes"]) for each in _describe(admin, topic)["partitions"])
+            described = admin.describe_configs([ConfigResource("TOPIC", topic)], config_filter="all")
+            return partitions, replicas, {key: entry["value"] for key, entry in described["topic"][topic].items()}
+
+        return self._ask(layout)
 
     def starts(self, topic: str) -> dict[int, int]:
         return self._ask(lambda admin: _offsets(admin, topic, OffsetSpec.EARLIEST))

@@ -5,12 +5,17 @@ COMMANDS = {
     "migrate": ("dfo_runner.cli.migrate:migrate", "Create or upgrade tables and topics."),
     "poll": ("dfo_runner.feed.commands:poll", "Publish what has changed in ICE, once."),
     "run": ("dfo_runner.feed.commands:run", "Poll until stopped."),
+    "check": ("dfo_runner.feed.checking:check", "Try the settings, the database, the topics and ICE."),
+    "status": ("dfo_runner.feed.status:status", "Show how far the feed has come, and what needs attention."),
+    "monitor": ("dfo_runner.monitoring.commands:monitor", "Serve the database's metrics until stopped."),
+    "map": ("dfo_runner.feed.mapping:map_file", "Validate and map saved ICE legs, with no services."),
     "backfill": ("dfo_runner.feed.commands:backfill", "Read a past range again, leaving the cursor alone."),
     "reconcile": ("dfo_runner.feed.commands:reconcile", "Compare every leg with ICE now."),
     "confirm": ("dfo_runner.feed.recovery:confirm", "Let through a mass change that the brake holds."),
     "restore": ("dfo_runner.feed.recovery:restore", "Rebuild the database from the topics."),
     "republish": ("dfo_runner.feed.recovery:republish", "Refill the topics from the database."),
     "rebind": ("dfo_runner.feed.recovery:rebind", "Move to the ICE host and destination now configured."),
+    "held": ("dfo_runner.consuming.held:held", "List, replay or discard the messages that consumers hold."),
     "sandbox": ("dfo_runner.cli.sandbox:sandbox", "Serve a stand-in for an outside system."),
 }
 """The click command, and its line in `dfo --help`."""
@@ -19,8 +24,11 @@ DEFAULT_CONTEXT = "feed"
 
 MIGRATIONS = {
     "feed": "dfo_runner.feed.wiring:migrate",
+    "consuming": "dfo_runner.consuming.wiring:migrate",
 }
 """Each takes `Settings` and returns the names of the topics that it created."""
+
+DEFAULT_MIGRATIONS = ("feed", "consuming")
 
 DEMOS = {
     "feed": "dfo_runner.feed.demo:play",

@@ -12,7 +12,9 @@ from dfo_runner.feed.console import operate, show_preview, show_report, show_who
 from dfo_runner.feed.monitoring import PollCounts, reporting_to
 from dfo_runner.feed.wiring import keep_polling, log_report
 from dfo_runner.monitoring.monitor import open_monitor
+from dfo_runner.monitoring.stored import watch_database
 from dfo_runner.settings.values import parse_time
+from dfo_runner.wiring import open_engine
 from dfo_trade_engine.feed import polling, sweeping
 from dfo_trade_engine.feed.backfill import backfill as read_range
 from dfo_trade_engine.feed.feed import Report
@@ -48,8 +50,10 @@ def run(session: Session) -> None:
     throttling = session.settings.value(IceSettings, "retry_seconds")
     with (
         watched_feed(session, meter) as feed,
+        open_engine(session.settings) as engine,
         open_monitor(session.settings, "run", patience_seconds=throttling) as monitor,
     ):
+        watch_database(monitor, session.settings, engine)
         monitor.add("polls", counts.readings)
 
         def on_report(report: Report) -> None:

@@ -68,7 +68,7 @@ def open_feed(
         yield Feed(
             settings=feed_settings(settings, rules),
             ice=ice,
-            directory=_directory(settings, ice) if directory is None else directory,
+            directory=directory_for(settings, ice) if directory is None else directory,
             publisher=opened.enter_context(open_publisher(settings)),
             repo=_MigratedState(
                 opened.enter_context(open_engine(settings, engine)), settings.value(PollSettings, "lease_seconds")
@@ -106,7 +106,7 @@ def keep_polling(
     keep_running(poll_once, feed.settings.interval.total_seconds(), stop)
 
 
-def _directory(settings: Settings, ice: IcePort) -> CounterpartyDirectory:
+def directory_for(settings: Settings, ice: IcePort) -> CounterpartyDirectory:
     if file := settings.section(CounterpartySettings).file:
         from dfo_files.counterparties import CsvDirectory
 

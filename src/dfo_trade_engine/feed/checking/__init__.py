@@ -1,0 +1,1 @@
+"""Tests what we assume of ICE, the topics and the database. Nothing here writes."""
