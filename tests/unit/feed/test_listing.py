@@ -155,3 +155,12 @@ def test_list_of_books_limits_every_search():
     world.sweep()
     assert list(world.latest) == [code(1001), code(1002)]
     assert {search.books for search in world.ice.searches} == {("A", "B")}
+
+
+def test_window_of_more_than_a_slice_is_halved_by_time_so_that_older_updates_go_first():
+    world = World(slice_size=4)
+    legs = range(1020, 1000, -1)
+    for leg_id in legs:
+        world.book_many(1, first=leg_id)
+    world.poll()
+    assert list(world.latest) == [code(leg_id) for leg_id in legs]
