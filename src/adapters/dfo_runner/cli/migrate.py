@@ -6,7 +6,7 @@ import click
 
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import show
-from dfo_runner.cli.registry import DEFAULT_CONTEXT, MIGRATIONS
+from dfo_runner.cli.registry import DEFAULT_MIGRATIONS, MIGRATIONS
 from dfo_runner.cli.session import Session, command
 
 
@@ -14,8 +14,8 @@ from dfo_runner.cli.session import Session, command
 @click.argument("contexts", nargs=-1, type=click.Choice(list(MIGRATIONS)))
 @json_option
 def migrate(session: Session, contexts: tuple[str, ...], as_json: bool) -> None:
-    """With no context named, those of the feed. It is safe to repeat, and leaves existing topics as they are."""
-    names = list(dict.fromkeys(contexts)) or [DEFAULT_CONTEXT]
+    """By default, the feed's and the consumers'. It is safe to repeat, and leaves existing topics as they are."""
+    names = list(dict.fromkeys(contexts or DEFAULT_MIGRATIONS))
     created = [topic for name in names for topic in resolve_name(MIGRATIONS[name])(session.settings)]
     show(
         {"contexts": names, "topics_created": created},

@@ -1,0 +1,5 @@
+"""Options that mean the same on every consumer's command."""
+
+import click
+
+once_option = click.option("--once", is_flag=True, help="Stop at the end of the topics.")
