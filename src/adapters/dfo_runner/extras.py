@@ -6,7 +6,7 @@ EXTRAS = {
     "filelock": "files",
     "httpx": "ice",
     "kafka": "kafka",
-    "prometheus_client": "cli",
+    "prometheus_client": "settings",
     "psycopg": "postgres",
     "pythonjsonlogger": "cli",
     "rich": "cli",

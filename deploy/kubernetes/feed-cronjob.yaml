@@ -1,0 +1,118 @@
+# The feed on a schedule, in place of feed-deployment.yaml.
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: dfo-poll
+spec:
+  schedule: "*/5 * * * *"  # As often as DFO_POLL_INTERVAL_SECONDS, by which a poll paces its sweeps.
+  concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 240
+  jobTemplate:
+    spec:
+      backoffLimit: 1
+      # Ends a stuck poll. A long first load is cut too, and the next poll carries on from its cursor.
+      activeDeadlineSeconds: 1500
+      template:
+        metadata:
+          labels: {app.kubernetes.io/name: dfo, app.kubernetes.io/component: poll}
+        spec:
+          restartPolicy: Never
+          automountServiceAccountToken: false
+          enableServiceLinks: false
+          terminationGracePeriodSeconds: 90
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 10001
+            runAsGroup: 10001
+            fsGroup: 10001
+            seccompProfile: {type: RuntimeDefault}
+          containers:
+            - name: dfo
+              image: dfo-trade-engine:0.1.0
+              args: [poll]
+              envFrom:
+                - configMapRef: {name: dfo-settings}
+                - configMapRef: {name: dfo-kafka}
+              env:
+                - {name: DFO_DATABASE_URL_FILE, value: /run/secrets/dfo/database-url}
+                - {name: DFO_KAFKA_PASSWORD_FILE, value: /run/secrets/dfo/kafka-password}
+                - {name: DFO_ICE_PASSWORD_FILE, value: /run/secrets/dfo/ice-password}
+              resources:
+                requests: {cpu: 250m, memory: 256Mi}
+                limits: {memory: 1Gi}
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: {drop: [ALL]}
+              volumeMounts:
+                - {name: secrets, mountPath: /run/secrets/dfo, readOnly: true}
+          volumes:
+            - name: secrets
+              secret:
+                secretName: dfo-secrets
+                defaultMode: 0440
+                items:
+                  - {key: database-url, path: database-url}
+                  - {key: kafka-password, path: kafka-password}
+                  - {key: ice-password, path: ice-password}
+---
+# A poll ends before it can be scraped, so this serves the metrics that the database holds.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: dfo-monitor
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: dfo, app.kubernetes.io/component: monitor}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: dfo, app.kubernetes.io/component: monitor}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9464"}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 90
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        fsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: dfo
+          image: dfo-trade-engine:0.1.0
+          args: [monitor]
+          envFrom:
+            - configMapRef: {name: dfo-settings}
+          env:
+            - {name: DFO_DATABASE_URL_FILE, value: /run/secrets/dfo/database-url}
+          ports:
+            - {name: metrics, containerPort: 9464}
+          startupProbe:
+            httpGet: {path: /livez, port: metrics}
+            periodSeconds: 2
+            failureThreshold: 30
+          livenessProbe:
+            httpGet: {path: /livez, port: metrics}
+            periodSeconds: 30
+            timeoutSeconds: 10
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            timeoutSeconds: 10
+          resources:
+            requests: {cpu: 10m, memory: 96Mi}
+            limits: {memory: 256Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: secrets, mountPath: /run/secrets/dfo, readOnly: true}
+      volumes:
+        - name: secrets
+          secret:
+            secretName: dfo-secrets
+            defaultMode: 0440
+            items:
+              - {key: database-url, path: database-url}
