@@ -1,6 +1,7 @@
 """Results, on standard output. Text from outside is shown and never obeyed."""
 
 import json
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,13 +16,16 @@ def printable(text: str) -> str:
 
 def say(text: str = "", **style: Any) -> None:
     """Print one line, in a `click.style` if this is a terminal."""
-    click.secho(printable(text), **style)
+    encoding = sys.stdout.encoding or "utf-8"
+    click.secho(printable(text).encode(encoding, "backslashreplace").decode(encoding), **style)
 
 
 def say_json(document: bytes) -> None:
-    """Print one line of JSON, with the control characters that JSON allows in a string escaped too."""
+    """Print one line of UTF-8 JSON, with the control characters that JSON allows in a string escaped too."""
     text = document.decode()
-    click.echo(text if text.isprintable() else "".join(each if each.isprintable() else _escape(each) for each in text))
+    if not text.isprintable():
+        document = "".join(each if each.isprintable() else _escape(each) for each in text).encode()
+    click.echo(document)
 
 
 def show(result: Mapping[str, object], *lines: str, as_json: bool) -> None:
