@@ -1,7 +1,7 @@
 """A `ConsumerRepo` for any stream."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import Any, TypeVar, overload
 
@@ -80,7 +80,7 @@ class SqlConsumerState(SqlStream[T]):
     @contextmanager
     def work(self) -> Iterator[T]:
         try:
-            with blaming(self._engine), transaction(self._engine, self._terms) as session, _kept_open(session):
+            with blaming(self._engine), transaction(self._engine, self._terms) as session, _guarded(session):
                 yield self._parts(session, self._stream)
         except LockTimeoutError:
             with suppress(StorageError), transaction(self._engine, self._terms) as session:
@@ -89,17 +89,29 @@ class SqlConsumerState(SqlStream[T]):
 
 
 @contextmanager
-def _kept_open(session: Session) -> Iterator[None]:
-    """Stop a handler from ending the transaction, which would part its writes from the position."""
+def _guarded(session: Session) -> Iterator[None]:
+    """Give a handler's statements our deadline, and stop it from parting its writes from the position."""
+    statement = ExitStack()
+
+    def begin_statement(*_: object) -> None:
+        statement.close()
+        statement.enter_context(session.calling())
 
     def refuse(connection: Connection) -> None:
         connection.invalidate()
         raise SettingsError("A handler must not commit or roll back. For a savepoint, use `begin_nested()`.")
 
-    for ending in ("commit", "rollback"):
-        event.listen(session.connection, ending, refuse)
+    hooks: dict[str, Callable[..., None]] = {
+        "before_cursor_execute": begin_statement,
+        "after_cursor_execute": lambda *_: statement.close(),
+        "commit": refuse,
+        "rollback": refuse,
+    }
+    for name, hook in hooks.items():
+        event.listen(session.connection, name, hook)
     try:
         yield
     finally:
-        for ending in ("commit", "rollback"):
-            event.remove(session.connection, ending, refuse)
+        statement.close()
+        for name, hook in hooks.items():
+            event.remove(session.connection, name, hook)

@@ -1,0 +1,66 @@
+asyncapi: 3.0.0
+info:
+  title: DFO Trade Engine
+  version: 1.0.0
+  description: |
+    Read with `isolation.level=read_committed`. Each event is the full state of its key, and may be repeated: drop
+    any whose `version` is not above the last that you handled for that key. Ignore fields that you do not know, and
+    stop or set aside on a `schemaVersion` that you do not know. There are no tombstones. Topic names and partition
+    counts are defaults, which a deployment can change.
+defaultContentType: application/json
+channels:
+  iceTradeUpdates:
+    address: ebury.dfo.ice-trade-updates
+    description: The latest state of each ICE trade leg.
+    messages:
+      IceTradeUpdate:
+        $ref: "#/components/messages/IceTradeUpdate"
+    bindings:
+      $ref: "#/components/channelBindings/compacted"
+  iceTradeFailures:
+    address: ebury.dfo.ice-trade-failures
+    description: Legs that cannot be published until they are fixed in ICE.
+    messages:
+      IceTradeFailure:
+        $ref: "#/components/messages/IceTradeFailure"
+    bindings:
+      $ref: "#/components/channelBindings/compacted"
+operations:
+  publishIceTradeUpdate:
+    action: send
+    channel:
+      $ref: "#/channels/iceTradeUpdates"
+  publishIceTradeFailure:
+    action: send
+    channel:
+      $ref: "#/channels/iceTradeFailures"
+components:
+  channelBindings:
+    compacted:
+      kafka:
+        partitions: 12
+        topicConfiguration:
+          cleanup.policy: [compact]
+          retention.ms: -1
+  messages:
+    # Draft 7 is the JSON Schema dialect that AsyncAPI tools read. The schemas declare 2020-12.
+    IceTradeUpdate:
+      payload:
+        schemaFormat: application/schema+json;version=draft-07
+        schema:
+          $ref: ../src/dfo_trade_engine/events/schemas/ice-trade-update.v1.json
+      bindings:
+        kafka:
+          key:
+            type: string
+            description: The event's `id`, placed by Java's murmur2.
+    IceTradeFailure:
+      payload:
+        schemaFormat: application/schema+json;version=draft-07
+        schema:
+          $ref: ../src/dfo_trade_engine/events/schemas/ice-trade-failure.v1.json
+      bindings:
+        kafka:
+          key:
+            type: string
+            description: The event's `tradeLegId` in decimal, placed by Java's murmur2.
