@@ -127,3 +127,19 @@ def test_mistyped_ice_host_binds_nothing(world):
         world.poll()
     world.ice.source, world.ice.down = "ice.test", False
     assert world.poll().outcome == "done"
+
+
+def test_restored_backup_does_not_map_with_the_directory_that_it_holds(world):
+    legs = world.book_many(30, first=2001)
+    world.settle()
+    backup = world.repo.backup()
+    world.directory.put("Harbour Textiles Ltd", "EBPCLI2")
+    world.poll()
+    world.confirm()
+    world.catch_up()
+    world.repo.restore(backup)
+    world.edit(legs[0], instrument__strike="1.6")
+    restore(world.feed())
+    world.poll()
+    assert [event["ebury"]["client"]["id"] for event in world.new_updates()] == ["EBPCLI2"]
+    assert world.alerts == []
