@@ -12,11 +12,11 @@ from dfo_trade_engine.testing import InMemoryStream
 from tests.proof.checker import Kind
 
 BUGS = {}
-"""Each way to plant a bug, with the kind of offence that the checker must report."""
+"""Each way to plant a bug, with the kind of offence that the checker must report and the scenarios worth trying."""
 
 
-def bug(kind):
-    return lambda plant: BUGS.setdefault(plant.__name__, (plant, kind))
+def bug(kind, where=lambda scenario: True):
+    return lambda plant: BUGS.setdefault(plant.__name__, (plant, kind, where))
 
 
 def trust_the_topics(patch):
@@ -30,7 +30,7 @@ def no_overlap(patch):
     patch.setattr(windowing, "poll_window", lambda **given: window(**given | {"overlap": timedelta()}))
 
 
-@bug(Kind.LOST)
+@bug(Kind.LOST, lambda scenario: scenario.needs == "windows" and "crash" in scenario.mishaps)
 def cursor_saved_before_the_outbox(patch):
     account_for = fetching.Fetcher._account_for
 
@@ -49,7 +49,7 @@ def cursor_saved_before_the_outbox(patch):
     patch.setattr(fetching.Fetcher, "_account_for", save_place_first)
 
 
-@bug(Kind.OUT_OF_ORDER)
+@bug(Kind.OUT_OF_ORDER, lambda scenario: scenario.mishaps == ("pause",))
 def writes_ignore_the_fence(patch):
     transaction = InMemoryStream.transaction
 
@@ -60,7 +60,7 @@ def writes_ignore_the_fence(patch):
     trust_the_topics(patch)
 
 
-@bug(Kind.OUT_OF_ORDER)
+@bug(Kind.OUT_OF_ORDER, lambda scenario: scenario.mishaps == ("pause",))
 def outbox_read_before_the_claim(patch):
     drain = relay.Relay.drain
 
@@ -91,7 +91,7 @@ def outbox_rows_removed_before_the_acknowledgement(patch):
     trust_the_topics(patch)
 
 
-@bug(Kind.OUT_OF_ORDER)
+@bug(Kind.OUT_OF_ORDER, lambda scenario: scenario.mishaps)
 def two_versions_of_a_key_in_one_run(patch):
     for module in (relay, binding):
         patch.setattr(module, "next_run", lambda outbox: outbox.head(relay.RUN_ROWS))
@@ -108,7 +108,7 @@ def deleted_after_one_sweep(patch):
     patch.setattr(sightings, "missed", lambda before, sweep: missed(missed(before, sweep), sweep and sweep + 1))
 
 
-@bug(Kind.FALSE_DELETION)
+@bug(Kind.FALSE_DELETION, lambda scenario: scenario.flakiness > 0.1)
 def deleted_without_asking_get_trades(patch):
     account_for = fetching.Fetcher._account_for
 
