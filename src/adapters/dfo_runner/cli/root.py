@@ -13,9 +13,9 @@ from dfo_runner.cli.registry import COMMANDS
 class LazyGroup(click.Group):
     """Lists its commands from a registry, and imports only the one that is run."""
 
-    def __init__(self, *args: Any, registry: Mapping[str, tuple[str, str]], **kwargs: Any) -> None:
-        stand_ins = {name: click.Command(name, help=summary) for name, (_, summary) in registry.items()}
-        super().__init__(*args, commands=stand_ins, **kwargs)
+    def __init__(self, name: str, *, registry: Mapping[str, tuple[str, str]], **kwargs: Any) -> None:
+        stand_ins = {each: click.Command(each, help=summary) for each, (_, summary) in registry.items()}
+        super().__init__(name, commands=stand_ins, **kwargs)
         self._registry = registry
 
     def list_commands(self, ctx: click.Context) -> list[str]:

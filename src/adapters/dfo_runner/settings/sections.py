@@ -17,7 +17,8 @@ class Section:
 
     @property
     def kind(self) -> type:
-        return resolve_types(resolve_name(self.path))
+        kind: type = resolve_name(self.path)
+        return resolve_types(kind)
 
 
 SECTIONS = (
