@@ -28,7 +28,7 @@ class Reading(NamedTuple):
     labels: tuple[tuple[str, str], ...] = ()
 
 
-def reading(name: str, help: str, value: float, **labels: str) -> Reading:
+def reading(name: str, help: str, value: float, /, **labels: str) -> Reading:
     return Reading(name, help, value, tuple(labels.items()))
 
 
@@ -40,7 +40,7 @@ class Monitor:
         self._sources: dict[str, Callable[[], Iterable[Reading]]] = {}
 
     def add(self, name: str, source: Callable[[], Iterable[Reading]]) -> None:
-        """Have each scrape call `source`, on a thread of its own. A `DfoError` shows in `dfo_source_up`."""
+        """Have each scrape call `source`, on a thread of its own. A failure shows in `dfo_source_up`."""
         self._sources[name] = source
 
     def collect(self) -> Iterable[Metric]:
@@ -61,8 +61,9 @@ class Monitor:
         for name, source in dict(self._sources).items():
             try:
                 readings = list(source())
-            except DfoError as error:
-                logger.warning("The %s metrics cannot be read. %s", name, error)
+            except Exception as error:  # noqa: BLE001 - one bad source must not hide the others
+                cause = error if isinstance(error, DfoError) else type(error).__name__
+                logger.warning("The %s metrics cannot be read. %s", name, cause)
                 readings = None
             yield own("dfo_source_up", "1 if these metrics could be read.", readings is not None, source=name)
             yield from readings or ()

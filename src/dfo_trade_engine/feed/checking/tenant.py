@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.errors import DfoError
@@ -35,12 +36,23 @@ _OFFSET = re.compile(r":\d\d(\.\d+)?(Z|[+-]\d\d(:?\d\d)?)$", re.IGNORECASE)
 _TRIED_ALONE = 5
 
 
+class _Sample(NamedTuple):
+    newest: list[RawLeg]
+    is_unfiltered: bool
+    """Searches ignore their window."""
+    answered: bool
+
+
 def check_tenant(
     probe: Probe, source: CounterpartyDirectory, clock: Clock, *, sample: int, edited: IceLegId | None = None
 ) -> Iterator[Finding]:
     """Yield one finding for each question. `edited` is a leg that the operator has just edited."""
+    raws, is_unfiltered, answered = yield from _take_sample(probe, clock(), sample)
+    # A second refused login could lock the account.
+    if not answered and id(source) == id(probe.ice):
+        yield from (question.cannot_tell("ICE did not answer.") for question in (DIRECTORY, SHARED_IDS, *OF_LEGS))
+        return
     directory = yield from _read_directory(probe, source)
-    raws, is_unfiltered = yield from _take_sample(probe, clock(), sample)
     if is_unfiltered:
         yield WINDOW.failed("ICE lists legs outside the window asked for.", *QUERY_SETTINGS)
     if not raws:
@@ -81,9 +93,8 @@ def _read_directory(probe: Probe, source: CounterpartyDirectory) -> Generator[Fi
     return directory
 
 
-def _take_sample(probe: Probe, now: datetime, size: int) -> Generator[Finding, None, tuple[list[RawLeg], bool]]:
-    """Return the newest legs, and whether searches ignore their window."""
-    is_unfiltered, leg_ids = False, []
+def _take_sample(probe: Probe, now: datetime, size: int) -> Generator[Finding, None, _Sample]:
+    is_unfiltered, answered, leg_ids = False, True, []
     try:
         is_unfiltered = ignores_window(probe)
         # If so, narrower searches would only bring the same reply again.
@@ -91,6 +102,7 @@ def _take_sample(probe: Probe, now: datetime, size: int) -> Generator[Finding, N
     except IceRefusedError as error:
         yield SEARCH.failed(str(error), *QUERY_SETTINGS, "DFO_ICE_BOOKS", "DFO_ICE_SEARCH_PATH")
     except DfoError as error:
+        answered = False
         yield SEARCH.failed(str(error), *_CONNECTION)
     else:
         if leg_ids or is_unfiltered:
@@ -99,13 +111,13 @@ def _take_sample(probe: Probe, now: datetime, size: int) -> Generator[Finding, N
             yield SEARCH.warning("ICE answers, but lists no leg at any time.", "DFO_ICE_BOOKS", *QUERY_SETTINGS)
     if not leg_ids:
         yield FETCH.cannot_tell("No leg was listed.")
-        return [], is_unfiltered
+        return _Sample([], is_unfiltered, answered)
     try:
         raws, finding = _fetch(probe, leg_ids)
     except DfoError as error:
         raws, finding = [], FETCH.failed(str(error), "DFO_ICE_TRADES_PATH", "DFO_ICE_TIMEOUT_SECONDS")
     yield finding
-    return raws, is_unfiltered
+    return _Sample(raws, is_unfiltered, answered)
 
 
 def _fetch(probe: Probe, leg_ids: Sequence[IceLegId]) -> tuple[list[RawLeg], Finding]:
