@@ -7,7 +7,7 @@ from kafka.admin import ConfigResource
 
 from dfo_files.folder import FolderPublisher
 from dfo_files.source import FolderSource
-from dfo_kafka.cluster import create_topics
+from dfo_kafka.cluster import Cluster, create_topics
 from dfo_kafka.publisher import KafkaPublisher
 from dfo_kafka.settings import KafkaSettings
 from dfo_kafka.source import KafkaSource
@@ -155,6 +155,34 @@ class TestKafkaSource(SourceContract):
             with pytest.raises(SourceError, match="partition 0 no longer holds the stored position"):
                 drain(source, stored)
         assert drain(source, Stored()) == [2]
+
+    def test_compaction_loses_no_position_even_once_it_has_emptied_the_markers(
+        self, connect, publish, admin, settings, topics
+    ):
+        eager = {"segment.ms": "1", "min.cleanable.dirty.ratio": "0", "delete.retention.ms": "0"}
+        admin.alter_configs([ConfigResource("topic", topics[0], eager)])
+        stored, last, deadline = Stored(), 0, time.monotonic() + 60
+        publish(numbered(topics[0], [last]))
+        drain(connect(), stored)
+        # Kafka keeps, empty, the marker with which a successor aborted a killed publisher's transaction.
+        killed, successor = (
+            KafkaProducer(bootstrap_servers=settings.bootstrap_servers, transactional_id=topics[0]) for _ in range(2)
+        )
+        with closing(killed), closing(successor):
+            killed.init_transactions()
+            killed.begin_transaction()
+            killed.send(topics[0], b"-1", b"key").get(10)
+            successor.init_transactions()
+        other = KafkaProducer(bootstrap_servers=settings.bootstrap_servers)
+        with closing(other), closing(Cluster(settings)) as cluster:
+            while not any(
+                batch.is_control_batch and not list(batch) for batch in cluster.fetch(topics[0], 0, 0, known_end=0)
+            ):
+                assert time.monotonic() < deadline
+                other.send(topics[0], b"%d" % (last := last + 1), b"key").get(10)
+                time.sleep(0.2)
+        numbers = drain(connect(), stored)
+        assert numbers[0] > 1 and numbers[-1] == last
 
     def test_a_lag_monitor_sees_no_lag_at_the_end(self, connect, publish, admin, topics, topic_prefix):
         publish(numbered(topics[0], range(3)))
