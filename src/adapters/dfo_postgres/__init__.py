@@ -4,5 +4,14 @@ from dfo_postgres.consuming import SqlConsumerState
 from dfo_postgres.engine import create_database_engine
 from dfo_postgres.feed.state import SqlPollState
 from dfo_postgres.migrate import CONTEXTS, migrate, require_migrated
+from dfo_postgres.support.books import SqlBooks
 
-__all__ = ["CONTEXTS", "SqlConsumerState", "SqlPollState", "create_database_engine", "migrate", "require_migrated"]
+__all__ = [
+    "CONTEXTS",
+    "SqlBooks",
+    "SqlConsumerState",
+    "SqlPollState",
+    "create_database_engine",
+    "migrate",
+    "require_migrated",
+]

@@ -21,6 +21,7 @@ REVISIONS: dict[str, tuple[str, ...]] = {
     "delivery_0001": (),
     "feed_0001": ("delivery_0001",),
     "consuming_0001": ("delivery_0001",),
+    "support_0001": ("consuming_0001", "feed_0001"),
 }
 """Each script, named `<context>_<number>`, and those it directly needs. It spares start-up the import of Alembic."""
 

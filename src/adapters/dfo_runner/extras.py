@@ -5,6 +5,7 @@ EXTRAS = {
     "click": "cli",
     "filelock": "files",
     "httpx": "ice",
+    "jinja2": "mail",
     "kafka": "kafka",
     "prometheus_client": "settings",
     "psycopg": "postgres",

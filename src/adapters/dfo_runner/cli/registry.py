@@ -15,6 +15,10 @@ COMMANDS = {
     "restore": ("dfo_runner.feed.recovery:restore", "Rebuild the database from the topics."),
     "republish": ("dfo_runner.feed.recovery:republish", "Refill the topics from the database."),
     "rebind": ("dfo_runner.feed.recovery:rebind", "Move to the ICE host and destination now configured."),
+    "notify": ("dfo_runner.support.notify:notify", "Mail support the legs to fix, and a daily report."),
+    "failures": ("dfo_runner.support.failures:failures", "List the legs to fix, or snooze some."),
+    "show": ("dfo_runner.support.show:show", "Show what was last published for a leg, and why it is held."),
+    "report": ("dfo_runner.support.report:report", "Write a page on data quality."),
     "held": ("dfo_runner.consuming.held:held", "List, replay or discard the messages that consumers hold."),
     "sandbox": ("dfo_runner.cli.sandbox:sandbox", "Serve a stand-in for an outside system."),
 }
@@ -25,10 +29,11 @@ DEFAULT_CONTEXT = "feed"
 MIGRATIONS = {
     "feed": "dfo_runner.feed.wiring:migrate",
     "consuming": "dfo_runner.consuming.wiring:migrate",
+    "support": "dfo_runner.support.books:migrate",
 }
 """Each takes `Settings` and returns the names of the topics that it created."""
 
-DEFAULT_MIGRATIONS = ("feed", "consuming")
+DEFAULT_MIGRATIONS = ("feed", "consuming", "support")
 
 DEMOS = {
     "feed": "dfo_runner.feed.demo:play",

@@ -11,6 +11,7 @@ from dfo_runner.cli.sandbox import sandbox_variables
 from dfo_runner.cli.stage import Stage, require_no_real_use
 from dfo_runner.feed.wiring import migrate, open_feed
 from dfo_runner.feed.wording import describe, summary
+from dfo_runner.support import demo as support
 from dfo_runner.wiring import open_engine, system_clock
 from dfo_runner.wording import count
 from dfo_sandbox.ice import Book, Counterparty, Desk, IceServer, differences, expect, generate_book
@@ -29,6 +30,7 @@ _LEGS, _SEED, _ZONE = 500, 1, "Europe/London"
 _EVENTS_SHOWN = 4
 _POLLS_TO_A_DELETION = 8
 _NEW_CLIENT = "Larkspur Textiles Ltd"
+_UNCHECKED_CLIENT = "Ashgrove Marine Ltd"
 
 
 def play(stage: Stage) -> None:
@@ -39,6 +41,7 @@ def play(stage: Stage) -> None:
         settings = stage.settings(
             {
                 **sandbox_variables(ice),
+                **support.VARIABLES,
                 "DFO_TOPICS_ICE_TRADE_UPDATES": stage.topic(Topics().ice_trade_updates),
                 "DFO_TOPICS_ICE_TRADE_FAILURES": stage.topic(Topics().ice_trade_failures),
             }
@@ -46,6 +49,7 @@ def play(stage: Stage) -> None:
         with open_engine(settings) as engine, open_feed(settings, engine=engine, clock=clock) as feed:
             migrate(settings, engine=engine)
             _forget_earlier_demo(feed, engine)
+            support.prepare(stage, settings, engine)
             say("A sandbox stands in for ICE, over HTTP. Its trades are invented, and its clock runs fast.")
             _tell_story(_Narrator(feed, clock), book)
             _compare(feed, book)
@@ -53,6 +57,7 @@ def play(stage: Stage) -> None:
             say(f"Updates:   {stage.whereabouts(feed.topics[0])}")
             say(f"Failures:  {stage.whereabouts(feed.topics[1])}")
             say(f"State:     {describe_database(engine).removeprefix('The database ')}")
+            support.leave_pages(stage, settings, engine, clock)
 
 
 def _tell_story(narrator: "_Narrator", book: Book) -> None:
@@ -78,6 +83,15 @@ def _tell_story(narrator: "_Narrator", book: Book) -> None:
     narrator.scene("A client with no Ebury id", f"Booked a forward for {_NEW_CLIENT}, who is new.")
     narrator.clock.advance(narrator.feed.settings.overlap)
     narrator.scene("A fix in the directory", f"{desk.change_client_id(_NEW_CLIENT).sentence} No leg is edited.")
+
+    for kind in ("trade-code-missing", "amount-invalid", "date-order"):
+        desk.mistype(kind=kind)
+    desk.copy(first)
+    book.add_counterparty(Counterparty(name=_UNCHECKED_CLIENT, external_id="TBC", type="Client"))
+    for leg_id in desk.book_package("Dynamic forward").leg_ids[:4]:
+        book.edit(leg_id, {"counterparty": _UNCHECKED_CLIENT})
+    narrator.scene("A careless afternoon", "Three typos, a pasted leg, and a client whose id is 'TBC'.")
+    narrator.scene("Nobody notices", "The grace period passes with no fix, so support is sent a digest.")
 
 
 @define

@@ -32,6 +32,8 @@ SECTIONS = (
     Section("mapping", "dfo_trade_engine.feed.domain.settings:MappingSettings", wired=("timezone", "rules")),
     Section("monitor", "dfo_runner.monitoring.settings:MonitorSettings"),
     Section("brake", "dfo_trade_engine.feed.domain.brake:BrakeLimits"),
+    Section("notify", "dfo_trade_engine.support.settings:NotifySettings"),
+    Section("smtp", "dfo_mail.settings:SmtpSettings"),
 )
 
 

@@ -1,0 +1,1 @@
+"""Mail to support, and the report that goes with it."""

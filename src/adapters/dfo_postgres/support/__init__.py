@@ -1,0 +1,1 @@
+"""Support's read-only view of the feed, and what it stores: snoozes, and who was mailed what."""

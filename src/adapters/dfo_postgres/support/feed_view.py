@@ -1,0 +1,90 @@
+"""Support's `FeedView`."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, func, select, union
+
+from dfo_postgres.delivery.alerts import SqlAlerts
+from dfo_postgres.delivery.tables import outbox, outbox_marks
+from dfo_postgres.feed.failures import SqlFailures
+from dfo_postgres.feed.ledger import SqlLedger
+from dfo_postgres.feed.sightings import SqlSightings
+from dfo_postgres.feed.state import STREAM, SqlBookmarks
+from dfo_postgres.feed.tables import OPEN, WAITING, episodes, failures, ledger, sightings
+from dfo_postgres.session import Session
+from dfo_trade_engine.events.codec import decode
+from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
+from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
+from dfo_trade_engine.identifiers import IceLegId
+from dfo_trade_engine.support.records import Episode, Freshness, Standing
+
+_TRADE_CODE_LENGTH = 12
+
+
+class SqlFeedView:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def freshness(self) -> Freshness:
+        session = self._session
+        return Freshness(
+            polled_at=SqlBookmarks(session).progress().polled_at,
+            undelivered=session.values(select(func.count()).where(_in_outbox()))[0],
+            alerts=tuple(SqlAlerts(session, STREAM).all()),
+        )
+
+    def count_published(self) -> int:
+        return SqlLedger(self._session).count_active()
+
+    def open_failures(self) -> Sequence[IceTradeFailure]:
+        return [decode(event, IceTradeFailure) for event in self._session.values(select(failures.c.event).where(OPEN))]
+
+    def closed_episodes(self, since: datetime) -> Sequence[Episode]:
+        query = select(episodes.c.opened_at, episodes.c.closed_at).where(episodes.c.closed_at >= since)
+        return [Episode(*row) for row in self._session.rows(query)]
+
+    def legs_coded(self, code: str) -> Collection[IceLegId]:
+        first, last = (f"{code}000", f"{code}999") if len(code) == _TRADE_CODE_LENGTH else (code, code)
+        # The concatenation hides the index of all open failures, which a planner might prefer.
+        still_open = failures.c.status.concat("") == "open"
+        return self._session.values(
+            union(
+                select(ledger.c.holder).where(ledger.c.id.between(first, last)),
+                select(failures.c.leg_id).where(failures.c.id.between(first, last), still_open),
+                select(failures.c.leg_id).where(failures.c.trade_code == code, still_open),
+                select(sightings.c.leg_id).where(WAITING, sightings.c.waits_for.between(first, last)),
+            )
+        )
+
+    def legs_between(self, first: int, last: int) -> Collection[IceLegId]:
+        columns = (sightings.c.leg_id, ledger.c.holder, failures.c.leg_id)
+        return self._session.values(union(*(select(each).where(each.between(first, last)) for each in columns)))
+
+    def updates(self, leg_ids: Collection[IceLegId]) -> Sequence[IceTradeUpdate]:
+        return [decode(entry.event, IceTradeUpdate) for entry in SqlLedger(self._session).find((), leg_ids)]
+
+    def failures(self, leg_ids: Collection[IceLegId]) -> Mapping[IceLegId, IceTradeFailure]:
+        return SqlFailures(self._session).get(leg_ids)
+
+    def standings(self, leg_ids: Collection[IceLegId]) -> Mapping[IceLegId, Standing]:
+        return {
+            leg_id: Standing(
+                leg_id=leg_id,
+                held_for=each.held_for if each.follow_up == "held" else None,
+                suspect_since=each.suspect_since,
+                is_missing=each.presence in ("missed", "overdue"),
+                is_queued=each.follow_up in ("recheck", "released"),
+            )
+            for leg_id, each in SqlSightings(self._session).get(leg_ids).items()
+        }
+
+    def undelivered(self, keys: Collection[str]) -> Mapping[str, int]:
+        query = select(outbox.c.key, func.count()).where(_in_outbox(), self._session.among(outbox.c.key, keys))
+        return {key: number for key, number in self._session.rows(query.group_by(outbox.c.key))}  # noqa: C416
+
+
+def _in_outbox() -> ColumnElement[bool]:
+    """The mark skips the delivered rows that await a vacuum."""
+    removed = select(outbox_marks.c.sequence).filter_by(stream=STREAM, mark="removed").scalar_subquery()
+    return (outbox.c.stream == STREAM) & (outbox.c.sequence > func.coalesce(removed, 0))

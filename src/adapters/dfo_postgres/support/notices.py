@@ -1,0 +1,46 @@
+"""Support's `Notices`."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+
+from attrs import astuple
+from sqlalchemy import delete, select
+
+from dfo_postgres.session import Session
+from dfo_postgres.support import tables
+from dfo_trade_engine.events.codec import decode, encode
+from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
+from dfo_trade_engine.identifiers import IceLegId
+from dfo_trade_engine.support.records import Recipient, Told
+
+
+class SqlNotices:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def all(self) -> Sequence[IceTradeFailure]:
+        return [decode(event, IceTradeFailure) for event in self._session.values(select(tables.notices.c.event))]
+
+    def save(self, failures: Collection[IceTradeFailure]) -> None:
+        self._session.replace(tables.notices, [(each.trade_leg_id, encode(each)) for each in failures])
+
+    def remove(self, leg_ids: Collection[IceLegId]) -> None:
+        for table in (tables.notices, tables.told) if leg_ids else ():
+            self._session.execute(delete(table).where(self._session.look_up(table.c.leg_id, leg_ids)))
+
+    def recipients(self) -> Mapping[str, Recipient]:
+        return {row.address: Recipient(**row._mapping) for row in self._session.rows(select(tables.recipients))}
+
+    def told(self, address: str) -> Mapping[IceLegId, Told]:
+        return {
+            row.leg_id: Told(leg_id=row.leg_id, first_seen=row.first_seen, faults=frozenset(json.loads(row.faults)))
+            for row in self._session.rows(select(tables.told).filter_by(address=address))
+        }
+
+    def note(self, recipient: Recipient, told: Collection[Told] = ()) -> None:
+        session, address = self._session, recipient.address
+        session.replace(tables.recipients, [astuple(recipient)])
+        legs = session.look_up(tables.told.c.leg_id, [each.leg_id for each in told])
+        session.execute(delete(tables.told).where(legs, tables.told.c.address == address))
+        rows = [(each.leg_id, address, each.first_seen, json.dumps(sorted(each.faults))) for each in told]
+        session.load(tables.told, rows)

@@ -1,0 +1,1 @@
+"""Support's commands, wired from settings."""

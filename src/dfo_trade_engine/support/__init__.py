@@ -1,0 +1,1 @@
+"""What support needs to fix legs in ICE: digests, a list of failures, one leg's story, and a report."""

@@ -1,0 +1,160 @@
+"""Follows the failures topic, and mails each recipient what is new to it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Protocol
+from zoneinfo import ZoneInfo
+
+from attrs import evolve, frozen
+
+from dfo_trade_engine.alerts import Alert
+from dfo_trade_engine.consuming import Consumer, follow
+from dfo_trade_engine.consuming.ports import Source
+from dfo_trade_engine.delivery.messages import Lease
+from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
+from dfo_trade_engine.identifiers import IceLegId
+from dfo_trade_engine.support.cases import Case, cases_of
+from dfo_trade_engine.support.digest import Digest
+from dfo_trade_engine.support.ports import MailError, MailRefusedError, NotifyTransaction
+from dfo_trade_engine.support.quality import assess
+from dfo_trade_engine.support.records import Recipient, Told
+from dfo_trade_engine.support.settings import NotifySettings
+
+UNSENT_MAIL = "unsent-mail"
+
+
+class Mailer(Protocol):
+    def send(self, digest: Digest, address: str) -> None:
+        """Return once the server has accepted the mail, or raise `MailError`. Every call has a deadline."""
+
+
+@frozen(kw_only=True)
+class Notifier:
+    consumer: Consumer[IceTradeFailure, NotifyTransaction]
+    """Its handler is `note_failures`."""
+    mailer: Mailer
+    settings: NotifySettings
+    should_stop: Callable[[], bool] = lambda: False
+    on_sent: Callable[[Digest, str], None] = lambda digest, address: None
+
+
+def note_failures(events: Sequence[IceTradeFailure], state: NotifyTransaction) -> None:
+    latest = {event.trade_leg_id: event for event in events}
+    state.notices.remove([leg_id for leg_id, event in latest.items() if event.status != "open"])
+    state.notices.save([event for event in latest.values() if event.status == "open"])
+
+
+def notify(notifier: Notifier, source: Source, lease: Lease) -> int:
+    """Send the mails that are due, and return how many. Each recipient has its own, so a refusal delays no other."""
+    consumer, sent = notifier.consumer, 0
+    refusals: list[MailError] = []
+    for address in dict.fromkeys(notifier.settings.to):
+        # Short of the topic's end, a failure may be open only because its fix is still unread.
+        follow(consumer, source, once=True, should_stop=notifier.should_stop)
+        if notifier.should_stop():
+            return sent
+        try:
+            sent += _mail(notifier, address, lease)
+        except MailError as error:
+            refusals.append(error)
+            if not isinstance(error, MailRefusedError):
+                break
+    with consumer.repo.transaction(lease) as state:
+        if refusals:
+            message = f"{refusals[0]} Nothing is lost: the mail is tried again."
+            state.alerts.open(Alert(kind=UNSENT_MAIL, subject="", message=message, since=consumer.clock()))
+        else:
+            state.alerts.close(UNSENT_MAIL, "")
+    if refusals:
+        raise refusals[0]
+    return sent
+
+
+def _mail(notifier: Notifier, address: str, lease: Lease) -> bool:
+    repo, now = notifier.consumer.repo, notifier.consumer.clock()
+    with repo.reading() as state:
+        known = state.notices.recipients().get(address)
+        recipient = known or Recipient(address=address, reminded_at=now)
+        told = state.notices.told(address)
+        digest = _digest_due(state, recipient, told, notifier.settings, now)
+    # The fence, as late as it can be: a process that was paused and has lost the lease stops here.
+    with repo.transaction(lease) as state:
+        if known is None:
+            state.notices.note(recipient)
+    if digest is None:
+        return False
+    notifier.mailer.send(digest, address)
+    # Noted last, so that a crash repeats the mail instead of losing it, and unfenced, since it has gone either way.
+    with repo.work() as state:
+        recipient = evolve(recipient, mailed_at=now, reminded_at=now if digest.report else recipient.reminded_at)
+        state.notices.note(recipient, [_after_telling(case.failure, told) for case in digest.cases])
+    notifier.on_sent(digest, address)
+    return True
+
+
+def _digest_due(
+    state: NotifyTransaction,
+    recipient: Recipient,
+    told: Mapping[IceLegId, Told],
+    settings: NotifySettings,
+    now: datetime,
+) -> Digest | None:
+    if recipient.mailed_at and abs(now - recipient.mailed_at) < timedelta(seconds=settings.gap_seconds):
+        return None
+    cases = cases_of(state.notices.all(), state.snoozes.unexpired(now), now)
+    awake = [case for case in cases if case.snooze is None]
+    ripe = now - timedelta(seconds=settings.grace_seconds)
+    old = {case.failure.trade_leg_id for case in awake if _known_faults(case.failure, told)}
+    new = {case.failure.trade_leg_id for case in awake if _is_news(case.failure, told, ripe)}
+    is_daily = recipient.reminded_at < last_daily_time(settings, now)
+    wanted = new | old if is_daily else new
+    due = _still_open([case for case in awake if case.failure.trade_leg_id in wanted], state)
+    if not (due or is_daily):
+        return None
+    return Digest(
+        at=now,
+        cases=due,
+        mailed_before=len(old - new),
+        snoozed=len(cases) - len(awake),
+        report=assess(state, now) if is_daily else None,
+    )
+
+
+def last_daily_time(settings: NotifySettings, now: datetime) -> datetime:
+    today = now.astimezone(ZoneInfo(settings.timezone)).replace(
+        hour=settings.daily_hour, minute=0, second=0, microsecond=0, fold=0
+    )
+    return (today if today.astimezone(UTC) <= now else today - timedelta(days=1)).astimezone(UTC)
+
+
+def _is_news(failure: IceTradeFailure, told: Mapping[IceLegId, Told], ripe: datetime) -> bool:
+    """A leg is news once, and again only if it gains a fault. That fault then has a grace period of its own."""
+    if known := _known_faults(failure, told):
+        return failure.changed_at <= ripe and not _faults(failure) <= known
+    return failure.first_seen <= ripe
+
+
+def _still_open(cases: Sequence[Case], state: NotifyTransaction) -> list[Case]:
+    """Leave out legs whose fix the feed has seen and the topic has yet to carry."""
+    latest = state.feed.failures([case.failure.trade_leg_id for case in cases])
+
+    def is_over(failure: IceTradeFailure) -> bool:
+        last = latest.get(failure.trade_leg_id, failure)
+        return last.version > failure.version and (last.status != "open" or last.first_seen != failure.first_seen)
+
+    return [case for case in cases if not is_over(case.failure)]
+
+
+def _faults(failure: IceTradeFailure) -> frozenset[str]:
+    """Never empty, since to be told of a failure is to know one of these."""
+    return frozenset({"open", *(f"{each.code} {each.field}" for each in failure.violations)})
+
+
+def _known_faults(failure: IceTradeFailure, told: Mapping[IceLegId, Told]) -> frozenset[str]:
+    before = told.get(failure.trade_leg_id)
+    return before.faults if before and before.first_seen == failure.first_seen else frozenset()
+
+
+def _after_telling(failure: IceTradeFailure, told: Mapping[IceLegId, Told]) -> Told:
+    faults = _known_faults(failure, told) | _faults(failure)
+    return Told(leg_id=failure.trade_leg_id, first_seen=failure.first_seen, faults=faults)

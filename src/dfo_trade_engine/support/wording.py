@@ -1,0 +1,30 @@
+"""Words that the terminal, the mail and the report share."""
+
+from datetime import UTC, date, datetime, timedelta
+
+_UNITS = (("day", 86_400, 2), ("hour", 3_600, 2), ("minute", 60, 1))
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def span(time: timedelta) -> str:
+    for unit, seconds, fewest in _UNITS:
+        if (number := int(time.total_seconds() // seconds)) >= fewest:
+            return count(number, unit)
+    return "under a minute"
+
+
+def moment(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def day(when: date) -> str:
+    """Name the day in English, whatever the host's locale."""
+    return f"{when.day} {when.ctime()[4:7]}"
+
+
+def visible(text: str) -> str:
+    """Spell out line breaks, escapes and changes of writing direction, so that none is obeyed."""
+    return text if text.isprintable() else repr(text)[1:-1]
