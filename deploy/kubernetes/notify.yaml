@@ -32,7 +32,7 @@ spec:
           env:
             - {name: DFO_DATABASE_URL_FILE, value: /run/secrets/dfo/database-url}
             - {name: DFO_KAFKA_PASSWORD_FILE, value: /run/secrets/dfo/kafka-password}
-            - {name: DFO_MAIL_PASSWORD_FILE, value: /run/secrets/dfo/mail-password}
+            - {name: DFO_SMTP_PASSWORD_FILE, value: /run/secrets/dfo/smtp-password}
           ports:
             - {name: metrics, containerPort: 9464}
           startupProbe:
@@ -63,4 +63,4 @@ spec:
             items:
               - {key: database-url, path: database-url}
               - {key: kafka-password, path: kafka-password}
-              - {key: mail-password, path: mail-password}
+              - {key: smtp-password, path: smtp-password}

@@ -19,3 +19,13 @@ data:
   DFO_KAFKA_BOOTSTRAP_SERVERS: kafka.example.com:9096
   DFO_KAFKA_SECURITY_PROTOCOL: SASL_SSL
   DFO_KAFKA_USERNAME: dfo
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: dfo-mail
+data:
+  DFO_SMTP_HOST: smtp.example.com
+  DFO_SMTP_USERNAME: dfo
+  DFO_SMTP_SENDER: dfo@example.com
+  DFO_NOTIFY_TO: support@example.com

@@ -1,11 +1,16 @@
 """The entry point of `dfo`. It is installed with the base package too, which lacks the command's libraries."""
 
+import gc
 import sys
 
 from dfo_runner.extras import advice_for
 
+_ALLOCATIONS_PER_COLLECTION = 50_000
+
 
 def main() -> None:
+    # Imports and slices are a great many live objects, which the default threshold has scanned again and again.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         from dfo_runner.cli.root import dfo
 
@@ -15,3 +20,5 @@ def main() -> None:
             raise
         print(advice, file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Spares the interpreter's last collections, which take longer than many a command's work.

@@ -1,6 +1,5 @@
 """What surrounds every command: logs, signals, settings and the exit status."""
 
-import gc
 import logging
 import signal
 import sys
@@ -17,8 +16,6 @@ from dfo_runner.settings import Settings
 from dfo_trade_engine.errors import DfoError, SettingsError
 
 logger = logging.getLogger(__name__)
-
-_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 class Session:
@@ -47,8 +44,6 @@ def command(function: Callable[..., None]) -> click.Command:
 
     def invoke(**options: Any) -> None:
         start_logging(verbose=bool(common_value("verbose")))
-        # A slice is a great many objects with no cycles, which the default threshold has scanned again and again.
-        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         try:
             function(Session(), **options)
         except DfoError as error:
