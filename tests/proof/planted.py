@@ -6,8 +6,9 @@ from decimal import Decimal
 from attrs import evolve
 
 from dfo_trade_engine.delivery import binding, relay
-from dfo_trade_engine.feed import fetching, listing, sync, windowing
-from dfo_trade_engine.feed.domain import decisions, ledger, sightings
+from dfo_trade_engine.feed import fetching, listing, windowing
+from dfo_trade_engine.feed.domain import decisions, ledger, outcomes, sightings
+from dfo_trade_engine.feed.domain.records import LedgerEntry
 from dfo_trade_engine.testing import InMemoryStream
 from tests.proof.checker import Kind
 
@@ -128,20 +129,19 @@ def stale_reads_are_believed(patch):
 
 @bug(Kind.DUPLICATE)
 def unchanged_legs_are_published_again(patch):
-    entry_for = ledger.entry_for
-    patch.setattr(ledger, "entry_for", lambda event, encoded, _: entry_for(event, encoded, b""))
+    patch.setattr(ledger, "LedgerEntry", lambda **fields: LedgerEntry(**fields | {"content_hash": b""}))
 
 
 @bug(Kind.WRONG_CONTENT)
 def amounts_pass_through_a_float(patch):
-    map_leg = sync.map_leg
+    map_leg = outcomes.map_leg
 
     def through_a_float(raw, *arguments, **named):
         if isinstance(notional := raw["instrument"]["notional"], Decimal):
             raw = raw | {"instrument": raw["instrument"] | {"notional": Decimal(str(float(notional)))}}
         return map_leg(raw, *arguments, **named)
 
-    patch.setattr(sync, "map_leg", through_a_float)
+    patch.setattr(outcomes, "map_leg", through_a_float)
 
 
 @bug(Kind.WRONG_CONTENT)

@@ -3,13 +3,14 @@ from copy import deepcopy
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from dfo_trade_engine import Counterparty, Directory
 from dfo_trade_engine.events.codec import decode, encode
-from dfo_trade_engine.events.exact_json import loads
+from dfo_trade_engine.events.exact_json import dumps, loads
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
+from dfo_trade_engine.feed.domain.leg import EncodedLeg
 from dfo_trade_engine.testing.builders import a_leg
 from tests.properties.legs import PLACES, numbers, spoilt_legs, valid_legs, with_value
 from tests.properties.outcomes import event_for
@@ -58,7 +59,7 @@ def test_stray_spaces_case_and_unicode_form_give_the_same_event(typed):
     directory = Directory([Counterparty(TIDY["counterparty"], "EBPCLI1", "Client")])
     tidy, mended = mapped(a_leg(**TIDY), directory), mapped(a_leg(**typed), directory)
     assert (mended.id, mended.ebury, mended.ice) == (tidy.id, tidy.ebury, tidy.ice)
-    assert mended.content_hash == tidy.content_hash
+    assert mended.content == tidy.content
 
 
 def shuffled(node, random):
@@ -71,7 +72,7 @@ def shuffled(node, random):
 def test_order_of_keys_and_of_codes_is_no_change(leg, random):
     other = shuffled(leg, random)
     random.shuffle(other["fields"])
-    assert mapped(other).content_hash == mapped(leg).content_hash
+    assert mapped(other).content == mapped(leg).content
 
 
 @given(st.randoms(use_true_random=True))
@@ -95,3 +96,10 @@ def test_junk_at_any_place_gives_a_publishable_event_or_failure_and_leaves_the_l
 def test_each_kind_of_junk_at_every_place_is_publishable(value):
     for place in PLACES:
         assert_publishable(with_value(place, value))
+
+
+@given(valid_legs)
+@example(a_leg(big=10**40, exact=loads("12345678901234567890.10"), small=loads("1E-7")))
+def test_leg_maps_the_same_whether_it_is_parsed_early_or_late(leg):
+    document = dumps(leg)
+    assert mapped(EncodedLeg(leg["tradeLegId"], document)).content == mapped(loads(document)).content

@@ -12,7 +12,7 @@ from dfo_ice.settings import IceSettings
 from dfo_ice.transport import Reply
 from dfo_trade_engine.events.exact_json import loads
 from dfo_trade_engine.feed.domain.directory import Counterparty
-from dfo_trade_engine.feed.domain.leg import RawLeg
+from dfo_trade_engine.feed.domain.leg import EncodedLeg, RawLeg
 from dfo_trade_engine.feed.domain.values import read_ice_id
 from dfo_trade_engine.feed.ports import IceError, IceRefusedError, ReplyTooLargeError
 from dfo_trade_engine.identifiers import IceLegId
@@ -34,7 +34,14 @@ class _Hits(msgspec.Struct, rename="camel"):
     status: Literal["Success"]
 
 
+class _Legs(msgspec.Struct, rename="camel"):
+    trade_legs: list[msgspec.Raw]
+    status: Literal["Success"]
+
+
+_decode_hit = msgspec.json.Decoder(_Hit).decode
 _decode_hits = msgspec.json.Decoder(_Hits).decode
+_decode_legs = msgspec.json.Decoder(_Legs).decode
 
 
 class ReplyReader:
@@ -60,6 +67,11 @@ class ReplyReader:
             raise IceError(self.describe(reply, "listed a leg with no readable tradeLegId")) from None
 
     def legs(self, reply: Reply) -> list[RawLeg]:
+        if reply.status == HTTPStatus.OK and reply.body:
+            # The usual reply, only cut into legs. Any other, such as one with a bare NaN, is parsed in full.
+            with suppress(msgspec.DecodeError, *_UNPARSABLE):
+                legs = _decode_legs(reply.body).trade_legs
+                return [EncodedLeg(_decode_hit(leg).trade_leg_id, bytes(leg)) for leg in legs]
         items = self._items(reply, "tradeLegs")
         if not all(isinstance(item, dict) for item in items):
             raise IceRefusedError(self.describe(reply, "gave a leg that is not a JSON object"))

@@ -95,7 +95,7 @@ class Session:
             reply = self._transport.post(call, token, abandoned)
         except NoReplyError as error:
             cause = self._redactor.clean(str(error)).rstrip(".")
-            message = f"{call.name} at {self._settings.host} got no reply: {cause}."
+            message = f"ICE's {call.name} at {self._settings.host} got no reply: {cause}."
             raise TransientError(message, took=time.monotonic() - started) from None
         if reply.status in TRANSIENT_STATUSES:
             raise TransientError(self.reader.describe(reply), took=time.monotonic() - started, reply=reply)

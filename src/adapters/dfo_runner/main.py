@@ -6,11 +6,14 @@ import sys
 from dfo_runner.extras import advice_for
 
 _ALLOCATIONS_PER_COLLECTION = 50_000
+_SWITCH_SECONDS = 0.001
 
 
 def main() -> None:
     # Imports and slices are a great many live objects, which the default threshold has scanned again and again.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    # A thread that has waited for a socket may then wait this long again for a busy one to give way.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         from dfo_runner.cli.root import dfo
 

@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 
 from attrs import field, frozen
 
-from dfo_trade_engine.events.codec import OMIT_IF_DEFAULT
-from dfo_trade_engine.events.exact_json import JsonObject
+from dfo_trade_engine.events.codec import OMIT_IF_DEFAULT, format_time, unstructure
+from dfo_trade_engine.events.exact_json import JsonObject, dumps, dumps_sorted
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
 LegStatus: TypeAlias = Literal["active", "deleted", "replaced"]
@@ -24,8 +24,8 @@ class Client:
 
 @frozen(kw_only=True)
 class LiquidityProvider:
-    name: str
     id: str | None
+    name: str
 
 
 @frozen(kw_only=True)
@@ -34,8 +34,8 @@ class Ebury:
 
     client: Client | None
     liquidity_provider: LiquidityProvider | None
-    trade_code: str
     portfolio: dict[str, str]
+    trade_code: str
 
     @property
     def client_id(self) -> str | None:
@@ -51,10 +51,10 @@ class IceTradeUpdate:
     idempotency_key: str
     status: LegStatus
     """A deleted or replaced leg carries its last known state."""
-    replaced_by: EburyLegId | None = field(default=None, metadata=OMIT_IF_DEFAULT)
-    creation_time: datetime
     last_update_time: datetime
     """ICE's time, or one millisecond after this id's previous event if that is later."""
+    replaced_by: EburyLegId | None = field(default=None, metadata=OMIT_IF_DEFAULT)
+    creation_time: datetime
     ebury: Ebury
     ice: JsonObject = field(validator=_identifies_a_state)
 
@@ -65,3 +65,28 @@ class IceTradeUpdate:
     @property
     def ice_leg_id(self) -> IceLegId:
         return IceLegId(self.ice["tradeLegId"])
+
+    @property
+    def content(self) -> bytes:
+        return content_of(self.creation_time, self.ebury, self.ice)
+
+
+def content_of(creation_time: datetime, ebury: Ebury, ice: JsonObject) -> bytes:
+    """Encode the part of an event that is the leg's state. Equal states give equal bytes."""
+    return dumps_sorted({"creationTime": format_time(creation_time), "ebury": unstructure(ebury), "ice": ice})
+
+
+def stamp(
+    content: bytes,
+    id_: EburyLegId,
+    version: int,
+    time: datetime,
+    status: LegStatus,
+    replaced_by: EburyLegId | None = None,
+) -> bytes:
+    """Make an event of a state. The state is encoded once, to be compared, and not again to be sent."""
+    head = {"schemaVersion": 1, "id": id_, "version": version, "idempotencyKey": f"{id_}:{version}", "status": status}
+    head["lastUpdateTime"] = format_time(time)
+    if replaced_by:
+        head["replacedBy"] = replaced_by
+    return b"%b,%b" % (dumps(head)[:-1], content[1:])

@@ -1,6 +1,7 @@
 """Brings in a changed directory or changed settings, and marks the legs that they may alter."""
 
 from dfo_trade_engine.alerts import Alert
+from dfo_trade_engine.delivery.errors import WrongBindingError
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.feed.domain.brake import drastic_names
 from dfo_trade_engine.feed.domain.directory import Directory
@@ -36,10 +37,15 @@ def adopt_directory(feed: Feed, state: FeedTransaction, offered: Directory, conf
 
 
 def adopt_settings(feed: Feed, state: FeedTransaction) -> None:
-    digest = feed.settings.mapping.digest
-    if state.bookmarks.progress().settings_digest != digest:
+    mapping, progress = feed.settings.mapping, state.bookmarks.progress()
+    if progress.has_own_rules and not mapping.rules:
+        raise WrongBindingError(
+            "This database is polled by a service with rules of its own, and without them the legs that they hold "
+            "back would be published. Use that service, or run `dfo rebind` if its rules are gone for good."
+        )
+    if progress.settings_digest != mapping.digest:
         state.sightings.mark("recheck", was=[None, "held", "released"])
-        update_progress(state, settings_digest=digest)
+        update_progress(state, settings_digest=mapping.digest, has_own_rules=bool(mapping.rules))
 
 
 def _review(

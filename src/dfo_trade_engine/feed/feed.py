@@ -12,6 +12,7 @@ from dfo_trade_engine.delivery.ports import EventPublisher
 from dfo_trade_engine.feed.domain.decisions import Changes
 from dfo_trade_engine.feed.ports import CounterpartyDirectory, IcePort, PollStateRepo
 from dfo_trade_engine.feed.settings import FeedSettings
+from dfo_trade_engine.stages import Stage, in_turn
 
 
 @define(kw_only=True)
@@ -34,7 +35,7 @@ class Report:
     alerts: tuple[str, ...] = ()
 
     def add(self, changes: Changes) -> None:
-        statuses = [entry.status for _, entry in changes.issued]
+        statuses = [entry.status for entry in changes.issued]
         self.published += statuses.count("active")
         self.deleted += statuses.count("deleted")
         self.replaced += statuses.count("replaced")
@@ -66,6 +67,8 @@ class Feed:
     should_stop: Callable[[], bool] = lambda: False
     """Asked after each slice."""
     on_step: Callable[[Step], None] = lambda step: None
+    mapping_stage: Stage = in_turn
+    relay_stage: Stage = in_turn
 
     @property
     def zone(self) -> ZoneInfo:

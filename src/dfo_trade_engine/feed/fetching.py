@@ -8,7 +8,6 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.feed.domain.leg import RawLeg
 from dfo_trade_engine.feed.domain.values import read_ice_id
 from dfo_trade_engine.feed.domain.windows import Span
@@ -17,6 +16,7 @@ from dfo_trade_engine.feed.listing import Lister
 from dfo_trade_engine.feed.ports import IceError, Refusal
 from dfo_trade_engine.feed.selection import Selection, batched
 from dfo_trade_engine.identifiers import IceLegId
+from dfo_trade_engine.stages import failing_last
 
 _Exchange: TypeAlias = tuple[Sequence[IceLegId], Sequence[RawLeg] | Refusal]
 
@@ -44,23 +44,13 @@ class Fetcher:
 
     def read(self, selections: Iterable[Selection]) -> Generator[Fetched]:
         """Yield the legs of each selection in order, while those of the next are on their way."""
-        failed: list[DfoError] = []
-
-        def until_failure() -> Iterator[Selection]:
-            # Choosing runs ahead of reading, so its failure must wait for the slices chosen before it.
-            try:
-                for selection in selections:
-                    yield from selection.split(self._feed.settings.slice_size)
-            except DfoError as error:
-                failed.append(error)
-
-        for has_legs, group in groupby(until_failure(), lambda selection: bool(selection.leg_ids)):
-            if has_legs:
-                yield from self._pipeline(group)
-            else:
-                yield from (self._account_for(selection, []) for selection in group)
-        if failed:
-            raise failed[0]
+        slices = (part for selection in selections for part in selection.split(self._feed.settings.slice_size))
+        with failing_last(slices) as chosen:
+            for has_legs, group in groupby(chosen, lambda selection: bool(selection.leg_ids)):
+                if has_legs:
+                    yield from self._pipeline(group)
+                else:
+                    yield from (self._account_for(selection, []) for selection in group)
 
     def _pipeline(self, selections: Iterable[Selection]) -> Iterator[Fetched]:
         asked: deque[tuple[Selection, Sequence[IceLegId]]] = deque()

@@ -5,17 +5,17 @@ from itertools import chain
 
 from attrs import evolve
 
+from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
 from dfo_trade_engine.feed.adoption import load_directory
 from dfo_trade_engine.feed.domain.records import Sighting, Sweep
 from dfo_trade_engine.feed.feed import Feed
-from dfo_trade_engine.feed.fetching import Fetcher
 from dfo_trade_engine.feed.listing import Lister
 from dfo_trade_engine.feed.run import require_same_source
 from dfo_trade_engine.feed.selection import Selection
 from dfo_trade_engine.feed.sweeping import swept_legs
-from dfo_trade_engine.feed.sync import evaluate
+from dfo_trade_engine.feed.sync import evaluate, mapped
 from dfo_trade_engine.feed.windowing import dated_after, since_cursor
 
 
@@ -39,15 +39,15 @@ def _preview(feed: Feed, lister: Lister, selections: Iterable[Selection]) -> Ite
     require_same_source(feed)
     directory = load_directory(feed)
     shown: set[tuple[int, str]] = set()
-    for fetched in Fetcher(feed, lister).read(selections):
+    for fetched, outcomes in mapped(feed, lister, directory, selections):
         with feed.repo.reading() as state:
             sightings = {
                 leg_id: _unbraked(sighting, fetched.selection)
                 for leg_id, sighting in state.sightings.get(fetched.selection.leg_ids).items()
             }
-            changes = evaluate(feed, state, directory, fetched, sightings)
+            changes = evaluate(feed, state, directory, fetched, outcomes, sightings)
         events: list[tuple[int, IceTradeUpdate | IceTradeFailure]] = [
-            *((entry.holder, event) for event, entry in changes.issued),
+            *((entry.holder, decode(entry.event, IceTradeUpdate)) for entry in changes.issued),
             *((failure.trade_leg_id, failure) for failure in changes.failures),
         ]
         for leg_id, event in events:

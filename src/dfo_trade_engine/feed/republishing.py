@@ -38,6 +38,8 @@ def rebind(feed: Feed) -> int:
         with feed.repo.transaction(relay.lease) as state:
             if state.bookmarks.progress().source not in (None, feed.ice.source):
                 update_progress(state, source=feed.ice.source, reconcile_due=feed.clock())
+            if not feed.settings.mapping.rules:
+                update_progress(state, has_own_rules=False)
         return delivered
 
 

@@ -50,7 +50,7 @@ def restore(feed: Feed) -> Restored:
             state.forget_legs()
             _load(reader, state)
             _mark_every_leg(state)
-            update_progress(state, sweep=None, sweep_due=feed.clock(), settings_digest=feed.settings.mapping.digest)
+            update_progress(state, sweep=None, sweep_due=feed.clock())
             return Restored(messages=reader.read, skipped=reader.skipped, active_legs=state.ledger.count_active())
 
 

@@ -10,7 +10,6 @@ from dfo_trade_engine.events.codec import UnknownSchemaError, decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
 from dfo_trade_engine.feed.domain.ledger import entry_for
-from dfo_trade_engine.feed.domain.mapping import content_of, hash_of
 from dfo_trade_engine.feed.domain.records import LedgerEntry
 from dfo_trade_engine.feed.feed import Feed, Step
 from dfo_trade_engine.feed.ports import FeedTransaction
@@ -46,10 +45,7 @@ class TopicReader:
 
     def entries(self) -> Iterator[list[LedgerEntry]]:
         for page in self._pages(self.feed.settings.topics.ice_trade_updates, IceTradeUpdate):
-            yield [
-                entry_for(event, value, hash_of(content_of(event.ebury, event.creation_time, event.ice)))
-                for event, value in page
-            ]
+            yield [entry_for(event, value) for event, value in page]
 
     def failures(self) -> Iterator[list[IceTradeFailure]]:
         for page in self._pages(self.feed.settings.topics.ice_trade_failures, IceTradeFailure):

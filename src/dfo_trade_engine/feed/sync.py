@@ -1,66 +1,99 @@
 """Brings the ledger and the topics in line with ICE, for whichever legs a use case selects."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
+from functools import partial
 
 from dfo_trade_engine.delivery.messages import Message
 from dfo_trade_engine.events.codec import encode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.feed.domain.decisions import Changes, Known, Occasion, decide
 from dfo_trade_engine.feed.domain.directory import Directory
-from dfo_trade_engine.feed.domain.leg import MappedLeg, Rejection
 from dfo_trade_engine.feed.domain.mapping import map_leg, unreadable
+from dfo_trade_engine.feed.domain.outcomes import Outcome, outcome_of, outcomes_of
 from dfo_trade_engine.feed.domain.records import LedgerEntry, Sighting
 from dfo_trade_engine.feed.feed import Feed, Step
 from dfo_trade_engine.feed.fetching import Fetched, Fetcher
+from dfo_trade_engine.feed.listing import Lister
 from dfo_trade_engine.feed.ports import FeedTransaction
 from dfo_trade_engine.feed.progress import update_progress
 from dfo_trade_engine.feed.run import Run
 from dfo_trade_engine.feed.selection import Selection
 from dfo_trade_engine.identifiers import IceLegId
+from dfo_trade_engine.stages import failing_last, through
 
 
 def sync(run: Run, job: str, selections: Iterable[Selection]) -> bool:
-    """Fetch, decide, commit and relay each slice in turn. Return False if asked to stop on the way."""
+    """Fetch, map, commit and relay each slice. Return False if asked to stop on the way."""
+    report = run.report
+
+    def relay(has_messages: bool) -> int:
+        return run.relay.drain() if has_messages else 0
+
+    if report.outcome != "stopped":
+        with (
+            closing(_committed(run, job, selections)) as committed,
+            failing_last(committed) as slices,
+            closing(run.feed.relay_stage(relay, slices)) as relayed,
+        ):
+            for delivered in relayed:
+                report.delivered += delivered
+    return report.outcome != "stopped"
+
+
+def mapped(
+    feed: Feed, lister: Lister, directory: Directory, selections: Iterable[Selection]
+) -> Generator[tuple[Fetched, dict[IceLegId, Outcome]]]:
+    work = partial(outcomes_of, directory, feed.settings.mapping)
+    with closing(Fetcher(feed, lister).read(selections)) as slices:
+        yield from through(feed.mapping_stage, work, ((each, (each.legs, feed.clock())) for each in slices))
+
+
+def _committed(run: Run, job: str, selections: Iterable[Selection]) -> Generator[bool]:
+    """Commit each slice, and say whether it left messages in the outbox."""
     feed, report = run.feed, run.report
     done = 0
-    if report.outcome == "stopped":
-        return False
-    with closing(Fetcher(feed, run.lister).read(selections)) as slices:
-        for fetched in slices:
+    with closing(mapped(feed, run.lister, run.directory, selections)) as slices:
+        for fetched, outcomes in slices:
             with run.transaction() as state:
                 sightings = state.sightings.get(fetched.selection.leg_ids)
-                changes = evaluate(feed, state, run.directory, fetched, sightings)
+                changes = evaluate(feed, state, run.directory, fetched, outcomes, sightings)
                 _save(feed, state, changes, fetched.selection)
             report.read += len(fetched.legs)
             report.add(changes)
-            if changes.issued or changes.failures:
-                report.delivered += run.relay.drain()
+            yield bool(changes.issued or changes.failures)
             done += len(fetched.selection.leg_ids)
             if done:
                 feed.on_step(_step(run, job, done, fetched.selection))
             if feed.should_stop():
                 report.outcome = "stopped"
-                return False
-    return True
+                return
 
 
 def evaluate(
-    feed: Feed, state: FeedTransaction, directory: Directory, fetched: Fetched, sightings: Mapping[IceLegId, Sighting]
+    feed: Feed,
+    state: FeedTransaction,
+    directory: Directory,
+    fetched: Fetched,
+    outcomes: dict[IceLegId, Outcome],
+    sightings: Mapping[IceLegId, Sighting],
 ) -> Changes:
-    """Map the legs and compare them with the stored state, writing nothing."""
+    """Compare the mapped legs with the stored state, writing nothing."""
     now, selection = feed.clock(), fetched.selection
-    outcomes: dict[IceLegId, MappedLeg | Rejection] = {}
-    for leg_id, raw in fetched.legs.items():
-        last_read = sightings[leg_id].updated_at if leg_id in sightings else None
-        outcomes[leg_id] = map_leg(raw, directory, feed.settings.mapping, now=now, last_read=last_read)
+    for leg_id, sighting in sightings.items():
+        # A time that seems to go back may be the second pass of the repeated autumn hour.
+        if leg_id in outcomes and (time := outcomes[leg_id].updated_at) and time < sighting.updated_at:
+            result = map_leg(
+                fetched.legs[leg_id], directory, feed.settings.mapping, now=now, last_read=sighting.updated_at
+            )
+            outcomes[leg_id] = outcome_of(result)
     # A leg that was held as listed but unreadable is fetched again with no listing to show that.
     withheld = fetched.withheld | {
         leg_id
         for leg_id in fetched.absent
         if not selection.listing and leg_id in sightings and sightings[leg_id].held_for == "unreadable"
     }
-    outcomes |= dict.fromkeys(withheld, unreadable("ICE lists it but will not return it"))
+    outcomes |= dict.fromkeys(withheld, outcome_of(unreadable("ICE lists it but will not return it")))
     known = Known(
         entries=state.ledger.find([each.id for each in outcomes.values() if each.id], sightings.keys()),
         sightings=sightings,
@@ -85,7 +118,7 @@ def _save(feed: Feed, state: FeedTransaction, changes: Changes, selection: Selec
     if freed := changes.freed_ids:
         state.sightings.mark("recheck", was=[None], waiting_for=freed)
     state.outbox.append(
-        [update_message(feed, entry) for _, entry in changes.issued]
+        [update_message(feed, entry) for entry in changes.issued]
         + [failure_message(feed, failure) for failure in changes.failures]
     )
     if selection.listing:

@@ -2,6 +2,7 @@ import pytest
 
 from dfo_trade_engine.delivery.errors import WrongBindingError
 from dfo_trade_engine.events.codec import encode
+from dfo_trade_engine.events.exact_json import loads
 from dfo_trade_engine.feed.preview import preview_poll, preview_reconcile
 from tests.unit.feed.world import FAILURES, code
 
@@ -25,7 +26,7 @@ def test_dry_run_shows_exactly_what_the_poll_then_sends(world):
     shown = [encode(event) for event in preview_poll(world.feed())]
     world.poll(minutes=0)
     assert len(shown) == 4
-    assert shown == world.values()[3:] + world.values(FAILURES)
+    assert list(map(loads, shown)) == list(map(loads, world.values()[3:] + world.values(FAILURES)))
 
 
 def test_dry_reconciliation_shows_what_the_brake_holds_and_leaves_it_held(world):

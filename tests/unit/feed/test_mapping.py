@@ -71,12 +71,12 @@ def test_codes_can_be_read_from_custom_fields():
 def test_omitted_fields_are_neither_published_nor_a_change():
     first, second = (mapped(a_leg(customFields__Trader=name), omit_fields=("customFields.Trader",)) for name in "ab")
     assert first.ice["customFields"] == {}
-    assert first.content_hash == second.content_hash
+    assert first.content == second.content
 
 
-def test_hash_covers_what_the_directory_adds():
+def test_content_covers_what_the_directory_adds():
     other = Directory([Counterparty(A_CLIENT.name, "EBPCLI1", "Client")])
-    assert mapped(a_leg()).content_hash != mapped(a_leg(), other).content_hash
+    assert mapped(a_leg()).content != mapped(a_leg(), other).content
 
 
 def test_own_rule_that_raises_fails_its_leg_beside_the_other_violations():

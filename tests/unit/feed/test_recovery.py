@@ -1,13 +1,13 @@
 import pytest
 
-from dfo_trade_engine import DfoError
-from dfo_trade_engine.delivery.errors import DeliveryError, LeaseHeldError, OutOfStepError
+from dfo_trade_engine import DfoError, Violation
+from dfo_trade_engine.delivery.errors import DeliveryError, LeaseHeldError, OutOfStepError, WrongBindingError
 from dfo_trade_engine.delivery.messages import Message
 from dfo_trade_engine.events.codec import UnknownSchemaError
 from dfo_trade_engine.feed.ports import IceError
 from dfo_trade_engine.feed.republishing import rebind, republish
 from dfo_trade_engine.feed.restoring import restore
-from tests.unit.feed.world import FAILURES, UPDATES, code
+from tests.unit.feed.world import FAILURES, UPDATES, World, code
 
 
 @pytest.fixture
@@ -143,3 +143,20 @@ def test_restored_backup_does_not_map_with_the_directory_that_it_holds(world):
     world.poll()
     assert [event["ebury"]["client"]["id"] for event in world.new_updates()] == ["EBPCLI2"]
     assert world.alerts == []
+
+
+def test_process_without_the_hosts_rules_is_refused_until_rebound():
+    def nothing_passes(leg):
+        yield Violation(code="house", field="", value=None, message="No.")
+
+    world = World()
+    world.configure_mapping(rules=(nothing_passes,))
+    world.book(1001)
+    world.poll()
+    world.configure_mapping(rules=())
+    with pytest.raises(WrongBindingError, match="rules of its own"):
+        world.poll()
+    assert world.values() == []
+    rebind(world.feed())
+    world.poll()
+    assert len(world.values()) == 1

@@ -13,6 +13,7 @@ from dfo_runner.feed.settings import CounterpartySettings, PollSettings, feed_se
 from dfo_runner.feed.wording import summary
 from dfo_runner.looping import keep_running
 from dfo_runner.settings import Settings
+from dfo_runner.stages import in_thread
 from dfo_runner.wiring import migrate_context, open_engine, open_publisher, system_clock
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.delivery.errors import LeaseHeldError
@@ -76,6 +77,7 @@ def open_feed(
             clock=clock,
             should_stop=stop.is_set,
             on_step=on_step,
+            relay_stage=in_thread,
         )
 
 

@@ -7,7 +7,7 @@ from attrs import frozen
 from dfo_trade_engine.events.ice_trade_failure import Violation
 from dfo_trade_engine.events.ice_trade_update import Client
 from dfo_trade_engine.feed.domain.directory import Directory, Party
-from dfo_trade_engine.feed.domain.leg import MappedLeg, Rejection
+from dfo_trade_engine.feed.domain.outcomes import Outcome, Valid
 from dfo_trade_engine.feed.domain.records import Drastic, LedgerEntry
 
 
@@ -25,18 +25,16 @@ class BrakeLimits:
         return legs > self.small_book_legs and legs * 100 > book_size() * self.small_book_percent
 
 
-def drastic_change(
-    outcome: MappedLeg | Rejection, published: Sequence[LedgerEntry], *, already_failed: bool
-) -> Drastic | None:
+def drastic_change(outcome: Outcome, published: Sequence[LedgerEntry], *, already_failed: bool) -> Drastic | None:
     """Say what is drastic, if anything, in applying the outcome to a leg that is published as given."""
     for entry in published:
         if outcome.id not in (None, entry.id):
             return "replaced"
-        if isinstance(outcome, MappedLeg):
-            if outcome.ebury.client_id != entry.client_id:
+        if isinstance(outcome, Valid):
+            if outcome.client_id != entry.client_id:
                 return "moved"
         elif not already_failed:
-            return "failed" if outcome.source else "unreadable"
+            return "failed" if outcome.reference else "unreadable"
     return None
 
 

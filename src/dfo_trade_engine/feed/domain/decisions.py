@@ -3,16 +3,14 @@
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.feed.domain import failures, sightings
 from dfo_trade_engine.feed.domain.brake import drastic_change
-from dfo_trade_engine.feed.domain.ledger import Issued, LedgerPage
-from dfo_trade_engine.feed.domain.leg import MappedLeg, Rejection
-from dfo_trade_engine.feed.domain.mapping import reference_to
+from dfo_trade_engine.feed.domain.ledger import LedgerPage
+from dfo_trade_engine.feed.domain.outcomes import Outcome, Valid, in_conflict
 from dfo_trade_engine.feed.domain.records import Drastic, LedgerEntry, Sighting
-from dfo_trade_engine.feed.domain.violations import violation
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
 
@@ -37,22 +35,22 @@ class Occasion:
 
 @frozen(kw_only=True)
 class Changes:
-    issued: Sequence[Issued]
+    issued: Sequence[LedgerEntry]
     """In the order in which to publish them."""
     failures: Sequence[IceTradeFailure]
     sightings: Sequence[Sighting]
 
     @property
     def entries(self) -> Collection[LedgerEntry]:
-        return {entry.id: entry for _, entry in self.issued}.values()
+        return {entry.id: entry for entry in self.issued}.values()
 
     @property
     def freed_ids(self) -> list[EburyLegId]:
-        return [entry.id for _, entry in self.issued if entry.status != "active"]
+        return [entry.id for entry in self.issued if entry.status != "active"]
 
 
 def decide(
-    outcomes: Mapping[IceLegId, MappedLeg | Rejection], absent: Collection[IceLegId], known: Known, occasion: Occasion
+    outcomes: Mapping[IceLegId, Outcome], absent: Collection[IceLegId], known: Known, occasion: Occasion
 ) -> Changes:
     """Decide for the legs that were read, and for those that ICE neither lists nor returns."""
     slice_ = _Slice(known, occasion)
@@ -67,9 +65,9 @@ def decide(
     return slice_.changes()
 
 
-def _valid_and_oldest_first(item: tuple[IceLegId, MappedLeg | Rejection]) -> tuple[object, ...]:
+def _valid_and_oldest_first(item: tuple[IceLegId, Outcome]) -> tuple[object, ...]:
     leg_id, outcome = item
-    return (0, outcome.creation_time, leg_id) if isinstance(outcome, MappedLeg) else (1, leg_id)
+    return (0, outcome.created_at, leg_id) if isinstance(outcome, Valid) else (1, leg_id)
 
 
 class _Slice:
@@ -92,7 +90,7 @@ class _Slice:
                 self._ledger.retire(entry, "deleted")
             self._report(failures.resolved(self._known.failures.get(leg_id), "deleted", self._now))
 
-    def admits(self, leg_id: IceLegId, outcome: MappedLeg | Rejection) -> bool:
+    def admits(self, leg_id: IceLegId, outcome: Outcome) -> bool:
         """Set aside a state that looks stale or must wait at the brake, and admit any other."""
         before = self._known.sightings.get(leg_id)
         if before is None:
@@ -110,14 +108,14 @@ class _Slice:
             if wanted not in (None, entry.id):
                 self._ledger.retire(entry, "replaced", wanted)
 
-    def apply(self, leg_id: IceLegId, outcome: MappedLeg | Rejection) -> None:
+    def apply(self, leg_id: IceLegId, outcome: Outcome) -> None:
         holder = self._ledger.holder_of(outcome.id) if outcome.id else None
         waits_for = None
         if holder is not None and holder != leg_id:
-            outcome, waits_for = _in_conflict(outcome, holder), outcome.id
+            outcome, waits_for = in_conflict(outcome, holder), outcome.id
         last_failure = self._known.failures.get(leg_id)
-        if isinstance(outcome, MappedLeg):
-            self._ledger.publish(outcome)
+        if isinstance(outcome, Valid):
+            self._ledger.publish(leg_id, outcome)
             self._report(failures.resolved(last_failure, "fixed", self._now))
         else:
             published = next(iter(self._ledger.still_held_by(leg_id)), None)
@@ -127,10 +125,10 @@ class _Slice:
 
     def changes(self) -> Changes:
         # An id's times always rise, so sorting by time keeps its versions in order.
-        issued = sorted(self._ledger.issued, key=lambda each: each.entry.event_time)
+        issued = sorted(self._ledger.issued, key=lambda each: each.event_time)
         return Changes(issued=issued, failures=self._failures, sightings=self._sightings)
 
-    def _change_to_brake(self, before: Sighting, outcome: MappedLeg | Rejection) -> Drastic | None:
+    def _change_to_brake(self, before: Sighting, outcome: Outcome) -> Drastic | None:
         if before.follow_up == "released":
             return None
         if self._occasion.is_window:
@@ -148,11 +146,3 @@ class _Slice:
     def _report(self, failure: IceTradeFailure | None) -> None:
         if failure:
             self._failures.append(failure)
-
-
-def _in_conflict(outcome: MappedLeg | Rejection, holder: IceLegId) -> Rejection:
-    conflict = violation("leg-id-conflict", "tradeLegCode", outcome.id, holder)
-    if isinstance(outcome, Rejection):
-        return evolve(outcome, violations=(*outcome.violations, conflict))
-    leg = outcome.source
-    return Rejection(violations=(conflict,), id=outcome.id, reference=reference_to(leg), source=leg)

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from attrs import evolve
 
-from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure, Resolution
-from dfo_trade_engine.feed.domain.leg import Rejection
+from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure, LegReference, Resolution
+from dfo_trade_engine.feed.domain.outcomes import Invalid
 from dfo_trade_engine.feed.domain.records import LedgerEntry
 from dfo_trade_engine.identifiers import IceLegId
 
@@ -15,7 +15,7 @@ def is_open(failure: IceTradeFailure | None) -> bool:
 
 
 def opened(
-    leg_id: IceLegId, rejection: Rejection, published: LedgerEntry | None, last: IceTradeFailure | None, now: datetime
+    leg_id: IceLegId, rejection: Invalid, published: LedgerEntry | None, last: IceTradeFailure | None, now: datetime
 ) -> IceTradeFailure | None:
     """Return the event that reports the rejection, or None if the last one already does."""
     version = last.version + 1 if last else 1
@@ -30,7 +30,7 @@ def opened(
         changed_at=now,
         id=published.id if published else rejection.id,
         last_published_version=published.version if published else None,
-        leg=last.leg if last and rejection.source is None else rejection.reference,
+        leg=rejection.reference or (last.leg if last else LegReference()),
     )
     return None if last and _news(failure) == _news(last) else failure
 

@@ -1,18 +1,46 @@
 """A trade leg on its way in: as ICE sent it, as we read it, and as it is mapped or rejected."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date, datetime
 from typing import Any, TypeAlias
 
 from attrs import Factory, frozen
 
-from dfo_trade_engine.events.exact_json import JsonObject
+from dfo_trade_engine.events.exact_json import JsonObject, loads_strictly
 from dfo_trade_engine.events.ice_trade_failure import LegReference, Violation
 from dfo_trade_engine.events.ice_trade_update import Ebury
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
 RawLeg: TypeAlias = Mapping[str, Any]
 """One item of a GetTrades reply, parsed so that its numbers are `int` or `Decimal` and never `float`."""
+
+
+class EncodedLeg(Mapping[str, Any]):
+    """A raw leg that stays JSON until it is mapped, in a sixth of the memory."""
+
+    __slots__ = ("json", "leg_id")
+
+    def __init__(self, leg_id: int, json: bytes) -> None:
+        self.leg_id = leg_id
+        self.json = json
+
+    def parsed(self) -> dict[str, Any]:
+        return loads_strictly(self.json)  # type: ignore[no-any-return]
+
+    def __getitem__(self, key: str) -> Any:
+        return self.leg_id if key == "tradeLegId" else self.parsed()[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.parsed())
+
+    def __len__(self) -> int:
+        return len(self.parsed())
+
+    def __eq__(self, other: object) -> bool:
+        return self.json == other.json if isinstance(other, EncodedLeg) else self.parsed() == other
+
+    def __reduce__(self) -> tuple[type, tuple[int, bytes]]:
+        return EncodedLeg, (self.leg_id, self.json)
 
 
 @frozen(kw_only=True)
@@ -46,7 +74,8 @@ class MappedLeg:
     last_update_time: datetime
     ebury: Ebury
     ice: JsonObject
-    content_hash: bytes
+    content: bytes
+    """`creation_time`, `ebury` and `ice` as JSON. Two states are the same if these bytes are."""
     source: TradeLeg
 
 

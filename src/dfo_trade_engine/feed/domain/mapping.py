@@ -2,20 +2,19 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from hashlib import sha256
 from typing import Any
 
-from dfo_trade_engine.events.codec import unstructure
-from dfo_trade_engine.events.exact_json import JsonObject, dumps_sorted
+from dfo_trade_engine.events.exact_json import JsonObject
 from dfo_trade_engine.events.ice_trade_failure import LegReference, Violation, quote
-from dfo_trade_engine.events.ice_trade_update import Client, Ebury, LiquidityProvider
+from dfo_trade_engine.events.ice_trade_update import Client, Ebury, LiquidityProvider, content_of
 from dfo_trade_engine.feed.domain import rules
 from dfo_trade_engine.feed.domain.directory import Directory, Party
 from dfo_trade_engine.feed.domain.identifiers import identify
-from dfo_trade_engine.feed.domain.leg import MappedLeg, RawLeg, Rejection, TradeLeg
+from dfo_trade_engine.feed.domain.leg import EncodedLeg, MappedLeg, RawLeg, Rejection, TradeLeg, value_at
 from dfo_trade_engine.feed.domain.limits import MAX_EVENT_BYTES, MAX_NESTING, MAX_VIOLATIONS
 from dfo_trade_engine.feed.domain.reading import TooDeepError, read_leg
 from dfo_trade_engine.feed.domain.settings import MappingSettings
+from dfo_trade_engine.feed.domain.values import read_date
 from dfo_trade_engine.feed.domain.violations import violation
 from dfo_trade_engine.identifiers import EburyLegId
 
@@ -37,6 +36,11 @@ def map_leg(
     `last_read` is the time of this leg's previous state, if one is known. It decides which of two
     readings a zoneless time has in the hour that repeats each autumn.
     """
+    if type(raw) is EncodedLeg:
+        try:
+            raw = raw.parsed()
+        except (ValueError, ArithmeticError, RecursionError):
+            return unreadable("its JSON is too deep, has an absurd number or is not UTF-8")
     if not isinstance(raw, dict):
         return unreadable("it is not a JSON object")
     found: list[Violation] = []
@@ -65,25 +69,19 @@ def unreadable(reason: str) -> Rejection:
     return Rejection(violations=(violation("unreadable", "", None, reason),))
 
 
-def content_of(ebury: Ebury, creation_time: datetime, ice: JsonObject) -> bytes:
-    """Return an event's content in a form that ignores the order of keys."""
-    return dumps_sorted([unstructure(ebury), creation_time, ice])
-
-
-def hash_of(content: bytes) -> bytes:
-    return sha256(content).digest()[:16]
-
-
-def reference_to(leg: TradeLeg) -> LegReference:
+def reference_to(
+    ice: JsonObject, trade_code: str | None, book: str | None, counterparty: str | None, updated_at: datetime | None
+) -> LegReference:
+    expiry, delivery = (value_at(ice, f"instrument.{key}") for key in ("expiryDate", "deliveryDate"))
     return LegReference(
-        trade_id=leg.ice.get("tradeId"),
-        trade_code=leg.trade_code,
-        trade_type=quote(leg.ice.get("tradeType")),
-        book_name=leg.book,
-        counterparty=leg.counterparty,
-        last_update_time=leg.updated_at,
-        expiry_date=leg.expiry_date,
-        delivery_date=leg.delivery_date,
+        trade_id=ice.get("tradeId"),
+        trade_code=trade_code,
+        trade_type=quote(ice.get("tradeType")),
+        book_name=book,
+        counterparty=counterparty,
+        last_update_time=updated_at,
+        expiry_date=expiry and read_date(expiry),
+        delivery_date=delivery and read_date(delivery),
     )
 
 
@@ -110,7 +108,7 @@ def _accept(
     )
     ice = JsonObject(_without(leg.ice, _MEANINGLESS_OUTSIDE_ICE + settings.omit_fields))
     try:
-        content = content_of(ebury, leg.created_at, ice)
+        content = content_of(leg.created_at, ebury, ice)
     except (UnicodeEncodeError, TypeError):
         return _reject(leg, id_, unreadable("it holds a value that is not valid Unicode or JSON").violations)
     if len(content) + _ENVELOPE_BYTES > MAX_EVENT_BYTES:
@@ -121,13 +119,14 @@ def _accept(
         last_update_time=leg.updated_at,
         ebury=ebury,
         ice=ice,
-        content_hash=hash_of(content),
+        content=content,
         source=leg,
     )
 
 
 def _reject(leg: TradeLeg, id_: EburyLegId | None, found: Iterable[Violation]) -> Rejection:
-    return Rejection(violations=tuple(found), id=id_, reference=reference_to(leg), source=leg)
+    reference = reference_to(leg.ice, leg.trade_code, leg.book, leg.counterparty, leg.updated_at)
+    return Rejection(violations=tuple(found), id=id_, reference=reference, source=leg)
 
 
 def _first_of_each_field(found: list[Violation]) -> list[Violation]:
@@ -142,9 +141,10 @@ def _first_of_each_field(found: list[Violation]) -> list[Violation]:
 def _without(node: dict[str, Any], paths: Iterable[str]) -> dict[str, Any]:
     node = dict(node)
     for path in paths:
+        if path in node:
+            del node[path]
+            continue
         key, _, rest = path.partition(".")
-        if not rest:
-            node.pop(key, None)
-        elif isinstance(node.get(key), dict):
+        if isinstance(node.get(key), dict):
             node[key] = _without(node[key], [rest])
     return node

@@ -1,5 +1,6 @@
 """Reads a raw ICE leg into a `TradeLeg`, in one walk that notes each value that it cannot read."""
 
+import re
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
@@ -36,6 +37,7 @@ CURRENCY_FIELDS = (
     "fields.PutCurrency",
 )
 DATES = ("instrument.tradeDate", "instrument.expiryDate", "instrument.deliveryDate")
+_TIDY_CODE = re.compile(r"[A-Z0-9]{1,50}")
 _CODE_LISTS = ("fields", "customFields")
 
 
@@ -84,30 +86,35 @@ def _read_object(
 ) -> dict[str, Any]:
     simplified = dict(node)
     for key, value in node.items():
-        if value is None or (type(value) is str and key not in shape):
+        if key not in shape:
+            if type(value) is not str and value is not None:
+                simplified[key] = _read_unknown(value, f"{path}{key}", depth, found)
+        elif value is None:
             continue
-        known = shape.get(key)
-        if type(known) is _Field:
+        elif type(known := shape[key]) is _Field:
             try:
                 simplified[key] = known.read(value)
             except (ValueError, TypeError):
-                simplified[key] = None
-                if not (isinstance(value, str) and not value.strip()):
-                    _require_shallow(value, depth)
-                    found.append(violation(known.violation_code, path + key, value, f"{path}{key} is malformed"))
-        elif known is None:
-            simplified[key] = _read_unknown(value, f"{path}{key}", depth, found)
-        elif (members := _as_object(value)) is not None:
+                simplified[key] = _unread(value, known.violation_code, path + key, depth, found)
+        elif (members := value if type(value) is dict else _as_object(value)) is not None:
             simplified[key] = _read_object(members, known, f"{path}{key}.", depth + 1, found)
         else:
-            _require_shallow(value, depth)
-            found.append(violation("unreadable", path + key, value, f"{path}{key} is not an object"))
-            simplified[key] = None
+            simplified[key] = _unread(value, "unreadable", path + key, depth, found)
     return simplified
+
+
+def _unread(value: Any, violation_code: str, path: str, depth: int, found: list[Violation]) -> Any:
+    """Return null in place of the value. A blank is as good as absent, and anything else is a violation."""
+    if not isinstance(value, str) or value.strip():
+        # Quoting a value that is nested without limit would overflow the stack, so this raises first.
+        _read_unknown(value, "", depth, [])
+        found.append(violation(violation_code, path, value, f"{path} is malformed"))
 
 
 def _read_unknown(value: Any, path: str, depth: int, found: list[Violation]) -> Any:
     """Pass through a value that we know nothing of, provided that JSON can carry it exactly."""
+    if type(value) is int and value.bit_length() < 64:
+        return value
     if isinstance(value, (dict, list)):
         if depth >= MAX_NESTING:
             raise TooDeepError
@@ -123,11 +130,6 @@ def _read_unknown(value: Any, path: str, depth: int, found: list[Violation]) -> 
             found.append(violation("amount-invalid", path, value))
             return None
     return value
-
-
-def _require_shallow(value: Any, depth: int) -> None:
-    """A value is quoted in its violation, and quoting one that is nested without limit would overflow."""
-    _read_unknown(value, "", depth, [])
 
 
 def _as_object(value: Any) -> dict[str, Any] | None:
@@ -183,6 +185,8 @@ def _text(value: Any) -> str:
 
 
 def _code(value: Any) -> str | None:
+    if type(value) is str and _TIDY_CODE.fullmatch(value):
+        return value
     return tidy_code(_text(value)) or None
 
 

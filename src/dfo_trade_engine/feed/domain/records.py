@@ -80,6 +80,7 @@ class Progress:
     """When a window was last searched to its end and delivered."""
     directory_digest: str | None = None
     settings_digest: str | None = None
+    has_own_rules: bool = False
     last_failure_retried: IceLegId | None = None
     sweep: Sweep | None = None
     sweeps_started: int = 0

@@ -5,40 +5,38 @@ from datetime import datetime, timedelta
 from attrs import evolve
 
 from dfo_trade_engine.events.codec import encode
-from dfo_trade_engine.feed.domain.leg import MappedLeg, Rejection
-from dfo_trade_engine.feed.domain.mapping import hash_of
+from dfo_trade_engine.feed.domain.outcomes import Invalid, Outcome, Valid, hash_of
 from dfo_trade_engine.feed.domain.records import Drastic, Sighting
 from dfo_trade_engine.feed.domain.text import name_key
 from dfo_trade_engine.feed.domain.values import EARLIEST, is_in_future
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
 
-def time_of(outcome: MappedLeg | Rejection, now: datetime) -> datetime | None:
+def time_of(outcome: Outcome, now: datetime) -> datetime | None:
     """Return when the leg was last updated, if it says so credibly."""
-    moment = outcome.source.updated_at if outcome.source else None
+    moment = outcome.updated_at
     return None if moment is None or is_in_future(moment, now) else moment
 
 
 def accepted(
     leg_id: IceLegId,
     before: Sighting | None,
-    outcome: MappedLeg | Rejection,
+    outcome: Outcome,
     waits_for: EburyLegId | None,
     now: datetime,
 ) -> Sighting:
-    leg = outcome.source
-    if leg is None:
+    if isinstance(outcome, Invalid) and outcome.reference is None:
         return evolve(found(before), follow_up=None, held_for=None) if before else Sighting(leg_id=leg_id)
     return Sighting(
         leg_id=leg_id,
         updated_at=time_of(outcome, now) or (before.updated_at if before else EARLIEST),
-        counterparty=leg.counterparty and name_key(leg.counterparty),
-        book=leg.book,
+        counterparty=outcome.counterparty and name_key(outcome.counterparty),
+        book=outcome.book,
         waits_for=waits_for,
     )
 
 
-def suspected(before: Sighting, outcome: MappedLeg | Rejection, now: datetime, patience: timedelta) -> Sighting | None:
+def suspected(before: Sighting, outcome: Outcome, now: datetime, patience: timedelta) -> Sighting | None:
     """Distrust a state older than the last one, until it has stood unchanged for a while.
 
     It is most likely a stale read, but ICE may have been restored or had its clock put back.
@@ -46,7 +44,7 @@ def suspected(before: Sighting, outcome: MappedLeg | Rejection, now: datetime, p
     moment = time_of(outcome, now)
     if moment is None or moment >= before.updated_at:
         return None
-    state = outcome.content_hash if isinstance(outcome, MappedLeg) else hash_of(encode([moment, outcome.violations]))
+    state = outcome.content_hash if isinstance(outcome, Valid) else hash_of(encode([moment, outcome.violations]))
     since = before.suspect_since if before.suspect_hash == state else None
     if since is not None and now - since >= patience:
         return None

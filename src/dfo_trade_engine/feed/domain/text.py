@@ -18,8 +18,6 @@ def tidy(text: str) -> str:
 
 
 def tidy_code(text: str) -> str:
-    if text.isascii() and text.isalnum():
-        return text.upper()
     return tidy(text).replace(" ", "").upper()
 
 

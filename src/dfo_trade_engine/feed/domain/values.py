@@ -16,6 +16,8 @@ CLOCK_TOLERANCE = timedelta(minutes=5)
 """How far ICE's clock may run ahead of ours before its times count as being in the future."""
 
 _NUMBER = re.compile(r"[+-]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,4})?", re.ASCII)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3}){0,9}(?:\.\d{1,30})?", re.ASCII)
+"""How ICE usually writes an amount as text, which needs no arithmetic."""
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]00:00:00(?:\.0+)?Z?)?", re.ASCII)
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,12})?(?:Z|[+-]\d\d(?::?\d\d)?)?", re.ASCII)
 _FIRST_YEAR, _LAST_YEAR = str(EARLIEST.year), str(LATEST.year)
@@ -25,6 +27,8 @@ _TOO_MANY_DIGITS = 10**MAX_NUMBER_DIGITS
 def read_decimal(value: object) -> str:
     """Return a number in plain notation, with every digit that ICE sent."""
     if type(value) is str:
+        if _GROUPED.fullmatch(value):
+            return value.replace(",", "")
         # Not `tidy`: Unicode normalisation would read 10² as 102.
         text = value.strip()
         if len(text) > 3 * MAX_NUMBER_DIGITS or not _NUMBER.fullmatch(text):

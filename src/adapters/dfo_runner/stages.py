@@ -1,0 +1,97 @@
+"""Runs a stage of a long job beside the others: in a thread if it mostly waits, in a process if it computes."""
+
+import pickle
+import subprocess
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
+from itertools import chain
+from typing import IO, Any, TypeVar
+
+from dfo_trade_engine.errors import DfoError
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+_AHEAD = 2
+_WORTH_A_PROCESS_SECONDS = 0.25
+_PIPE_BYTES = 2**20
+
+
+def in_thread(work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
+    pending: deque[Future[B]] = deque()
+
+    def after(earlier: Future[B] | None, item: A) -> B:
+        if earlier is not None:
+            earlier.result()  # Work that is queued behind a failure fails with it, and does not wait out its own.
+        return work(item)
+
+    with ThreadPoolExecutor(1, thread_name_prefix="dfo-stage") as pool:
+        for item in items:
+            pending.append(pool.submit(copy_context().run, after, pending[-1] if pending else None, item))
+            while pending and (len(pending) > _AHEAD or pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def in_process(work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
+    """For pure work that can be pickled. A short job never starts the process."""
+    remaining, spent = iter(items), 0.0
+    for item in remaining:
+        if spent > _WORTH_A_PROCESS_SECONDS:
+            yield from _in_worker(work, chain([item], remaining))
+            return
+        started = time.thread_time()
+        result = work(item)
+        spent += time.thread_time() - started
+        yield result
+
+
+def _in_worker(work: Callable[[A], B], items: Iterator[A]) -> Iterator[B]:
+    """The worker has the next item before a result is yielded, and the two never write at the same time."""
+    with _worker() as (requests, replies):
+        _send(work, requests)
+        _send(next(items), requests)
+        for item in items:
+            result = _receive(replies)
+            _send(item, requests)
+            yield result
+        yield _receive(replies)
+
+
+@contextmanager
+def _worker() -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    command = [sys.executable, "-P", "-m", "dfo_runner.worker"]
+    pipe = subprocess.PIPE
+    process = subprocess.Popen(command, _PIPE_BYTES, stdin=pipe, stdout=pipe, start_new_session=True)
+    assert process.stdin and process.stdout
+    try:
+        yield process.stdin, process.stdout
+    finally:
+        process.kill()
+        with suppress(OSError):
+            process.communicate()
+
+
+def _send(value: object, pipe: IO[bytes]) -> None:
+    with _worker_alive():
+        pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+        pipe.flush()
+
+
+def _receive(pipe: IO[bytes]) -> Any:
+    with _worker_alive():
+        return pickle.load(pipe)
+
+
+@contextmanager
+def _worker_alive() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, pickle.UnpicklingError) as error:
+        raise DfoError("The worker process ended early, perhaps for want of memory. Nothing was lost.") from error

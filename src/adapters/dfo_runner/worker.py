@@ -1,0 +1,19 @@
+"""The other end of `stages.in_process`. It ends when its input does, so it cannot outlive its parent."""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+from contextlib import suppress
+
+if __name__ == "__main__":
+    # A service manager may signal every process, and the parent still has to finish the slice in hand.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    gc.set_threshold(50_000)
+    with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):
+        work = pickle.load(sys.stdin.buffer)
+        while True:
+            sys.stdout.buffer.write(pickle.dumps(work(pickle.load(sys.stdin.buffer)), pickle.HIGHEST_PROTOCOL))
+            sys.stdout.buffer.flush()
+    os._exit(0)  # A normal exit would try to flush the broken pipe again.
