@@ -25,7 +25,25 @@ channels:
         $ref: "#/components/messages/IceTradeFailure"
     bindings:
       $ref: "#/components/channelBindings/compacted"
+  quantumOutgoing:
+    address: ebury.treasury.quantum.outgoing
+    description: |
+      Changes to Quantum's records, in the order that it must import them. These have no `version`: drop a message
+      whose `idempotencyKey` you have seen.
+    messages:
+      Instrument:
+        $ref: "#/components/messages/Instrument"
+    bindings:
+      kafka:
+        partitions: 1
+        topicConfiguration:
+          cleanup.policy: [delete]
+          retention.ms: -1
 operations:
+  publishInstrument:
+    action: send
+    channel:
+      $ref: "#/channels/quantumOutgoing"
   publishIceTradeUpdate:
     action: send
     channel:
@@ -64,3 +82,13 @@ components:
           key:
             type: string
             description: The event's `tradeLegId` in decimal, placed by Java's murmur2.
+    Instrument:
+      payload:
+        schemaFormat: application/schema+json;version=draft-07
+        schema:
+          $ref: ../src/dfo_trade_engine/events/schemas/instrument.v1.json
+      bindings:
+        kafka:
+          key:
+            type: string
+            description: The event's `idempotencyKey`.

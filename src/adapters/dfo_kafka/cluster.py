@@ -31,10 +31,13 @@ _KEPT_FOR_EVER = {
 }
 
 
-def create_topics(settings: KafkaSettings, topics: Collection[str]) -> list[str]:
-    """Create those of the topics that are missing, and return their names. The others are left as they are."""
+def create_topics(settings: KafkaSettings, topics: Collection[str], ordered: Collection[str] = ()) -> list[str]:
+    """Create those of the topics that are missing, and return their names. The others are left as they are.
+
+    Any that are also in `ordered` get one partition and no compaction, so that every message keeps its place.
+    """
     with closing(Cluster(settings)) as cluster:
-        return [topic for topic in topics if cluster.create(topic)]
+        return [topic for topic in topics if cluster.create(topic, ordered=topic in ordered)]
 
 
 class Cluster:
@@ -85,14 +88,14 @@ class Cluster:
 
         return self._ask(fetch)
 
-    def create(self, topic: str) -> bool:
+    def create(self, topic: str, *, ordered: bool = False) -> bool:
         """Create the topic unless it exists, which takes no right but to describe it. Say whether it was made."""
 
         def create(admin: KafkaAdminClient) -> bool:
             if _describe(admin, topic) is not None:
                 return False
             try:
-                admin.create_topics({topic: self.shape(len(admin.describe_cluster()["brokers"]))})
+                admin.create_topics({topic: self.shape(len(admin.describe_cluster()["brokers"]), ordered=ordered)})
             except errors.TopicAlreadyExistsError:
                 return False
             admin.wait_for_topics([topic])
@@ -103,14 +106,15 @@ class Cluster:
     def close(self) -> None:
         self._link.close()
 
-    def shape(self, brokers: int) -> dict[str, Any]:
+    def shape(self, brokers: int, *, ordered: bool = False) -> dict[str, Any]:
         """Return the partitions, replication and configuration of a new topic."""
         replicas = min(self._settings.replication_factor, brokers)
         in_sync = min(self._settings.min_insync_replicas, replicas)
+        cleanup = {"cleanup.policy": "delete"} if ordered else {}
         return {
-            "num_partitions": self._settings.partitions,
+            "num_partitions": 1 if ordered else self._settings.partitions,
             "replication_factor": replicas,
-            "configs": _KEPT_FOR_EVER | {"min.insync.replicas": str(in_sync)},
+            "configs": _KEPT_FOR_EVER | cleanup | {"min.insync.replicas": str(in_sync)},
         }
 
     def _ask(self, question: Callable[[KafkaAdminClient], T]) -> T:

@@ -11,6 +11,7 @@ from dfo_runner.settings import Settings
 from dfo_runner.settings.shared import DatabaseSettings, OutputSettings
 from dfo_trade_engine.delivery.ports import EventPublisher
 from dfo_trade_engine.errors import SettingsError
+from dfo_trade_engine.events.topics import Topics
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -74,4 +75,4 @@ def migrate_context(
         return []
     from dfo_kafka.cluster import create_topics
 
-    return create_topics(place, topics)
+    return create_topics(place, topics, ordered=[settings.value(Topics, "quantum_outgoing")])

@@ -84,7 +84,7 @@ def _wire_names(kind: type) -> dict[str, Any]:
     for field in attrs.fields(kind):
         first, *rest = field.name.split("_")
         names[field.name] = override(
-            rename=first + "".join(word.title() for word in rest),
+            rename=field.metadata.get("wire_name", first + "".join(word.title() for word in rest)),
             omit_if_default=field.metadata.get("omit_if_default", False),
         )
     return names

@@ -8,3 +8,4 @@ class Topics:
     ice_trade_updates: str = "ebury.dfo.ice-trade-updates"
     ice_trade_failures: str = "ebury.dfo.ice-trade-failures"
     trade_updates: str = "ebury.dfo.trade-updates"
+    quantum_outgoing: str = "ebury.treasury.quantum.outgoing"
