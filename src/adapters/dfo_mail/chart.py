@@ -34,7 +34,7 @@ class Chart:
 def chart_of(days: Sequence[Day]) -> Chart:
     highest = max(max(day.open, day.opened, day.closed) for day in days)
     steps = (digit * 10**power for power in range(12) for digit in (1, 2, 5))
-    step = next(each for each in steps if each * _GRID_LINES >= highest)
+    step: int = next(each for each in steps if each * _GRID_LINES >= highest)
     top = max(-(-highest // step), 1) * step
     width, every = 100 / len(days), -(-len(days) // (_DATES_SHOWN + 1))
 

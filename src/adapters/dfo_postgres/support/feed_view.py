@@ -45,15 +45,14 @@ class SqlFeedView:
         return [Episode(*row) for row in self._session.rows(query)]
 
     def legs_coded(self, code: str) -> Collection[IceLegId]:
-        first, last = (f"{code}000", f"{code}999") if len(code) == _TRADE_CODE_LENGTH else (code, code)
         # The concatenation hides the index of all open failures, which a planner might prefer.
         still_open = failures.c.status.concat("") == "open"
         return self._session.values(
             union(
-                select(ledger.c.holder).where(ledger.c.id.between(first, last)),
-                select(failures.c.leg_id).where(failures.c.id.between(first, last), still_open),
+                select(ledger.c.holder).where(_is_of(ledger.c.id, code)),
+                select(failures.c.leg_id).where(_is_of(failures.c.id, code), still_open),
                 select(failures.c.leg_id).where(failures.c.trade_code == code, still_open),
-                select(sightings.c.leg_id).where(WAITING, sightings.c.waits_for.between(first, last)),
+                select(sightings.c.leg_id).where(WAITING, _is_of(sightings.c.waits_for, code)),
             )
         )
 
@@ -82,6 +81,11 @@ class SqlFeedView:
     def undelivered(self, keys: Collection[str]) -> Mapping[str, int]:
         query = select(outbox.c.key, func.count()).where(_in_outbox(), self._session.among(outbox.c.key, keys))
         return {key: number for key, number in self._session.rows(query.group_by(outbox.c.key))}  # noqa: C416
+
+
+def _is_of(ids: ColumnElement[str], code: str) -> ColumnElement[bool]:
+    """A leg's id is its trade's code and three digits. Postgres takes no collation inside a BETWEEN."""
+    return (ids >= f"{code}000") & (ids <= f"{code}999") if len(code) == _TRADE_CODE_LENGTH else ids == code
 
 
 def _in_outbox() -> ColumnElement[bool]:

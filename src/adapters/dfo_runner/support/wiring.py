@@ -26,7 +26,7 @@ from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.support.digest import Digest
 from dfo_trade_engine.support.notifying import Mailer, Notifier, note_failures, notify
-from dfo_trade_engine.support.ports import MailError
+from dfo_trade_engine.support.ports import MailError, NotifyTransaction
 from dfo_trade_engine.support.settings import NotifySettings
 
 logger = logging.getLogger(__name__)
@@ -95,10 +95,10 @@ def open_notifier(
     """Nothing connects until the service runs. What the caller passes replaces what the settings would build."""
     stop = stop or threading.Event()
     rules, topic = settings.section(NotifySettings), settings.value(Topics, "ice_trade_failures")
-    mailer = mailer or SmtpMailer(settings.section(SmtpSettings))
+    mailer = SmtpMailer(settings.section(SmtpSettings)) if mailer is None else mailer
     destination(settings)  # So that a process on standby does not hide a wrong setting until it is needed.
     with open_engine(settings, engine) as database:
-        consumer = Consumer(
+        consumer: Consumer[IceTradeFailure, NotifyTransaction] = Consumer(
             repo=SqlConsumerState(database, stream, SqlNotifyTransaction, lease_seconds=_LEASE_SECONDS),
             readers={topic: events_of(IceTradeFailure)},
             handle=note_failures,

@@ -1,0 +1,99 @@
+from datetime import UTC, datetime
+
+import pytest
+from attrs import evolve
+
+from dfo_runner.feed import migrate
+from dfo_trade_engine.delivery.errors import LeaseHeldError, LeaseLostError
+from dfo_trade_engine.support.notifying import notify
+from tests.system.commands import kafka_variables
+from tests.system.support.office import MENDED, TYPO, legs_in
+
+
+def test_a_fix_far_down_the_topic_is_read_before_any_mail(office, tmp_path, open_office):
+    office.book(7001, **TYPO)
+    office.book(8001, **TYPO)
+    office.poll()
+    [topic] = tmp_path.glob("out/*failures.jsonl")
+    opened = topic.read_bytes()
+    office.ice.edit(7001, **MENDED)
+    office.poll()
+    # Repeats fill more than a batch. A database of its own keeps the feed's tables from giving the fix away.
+    other = tmp_path / "other"
+    other.mkdir()
+    (other / topic.name).write_bytes(opened * 1_100 + topic.read_bytes())
+    apart = open_office({"DFO_DATABASE_URL": f"sqlite:///{other}/state.db", "DFO_OUTPUT_DIR": str(other)})
+    assert legs_in(apart.notify(hours=1)) == [[8001]]
+
+
+def test_a_fix_that_is_stuck_in_the_outbox_is_not_mailed(office, monkeypatch):
+    office.book(7001, **TYPO)
+    office.poll()
+    office.ice.edit(7001, **MENDED)
+    monkeypatch.setattr("dfo_trade_engine.delivery.relay.Relay.drain", lambda _: 0)
+    office.poll()
+    assert office.notify(hours=1) == []
+
+
+@pytest.mark.parametrize("office", ["sqlite", "postgres"], indirect=True)
+def test_a_new_fault_is_news_after_its_own_grace_and_a_partial_fix_is_not(office):
+    office.book(7001, **TYPO)
+    office.poll()
+    assert legs_in(office.notify(minutes=15)) == [[7001]]
+    office.clock.advance(hours=1)
+    office.ice.edit(7001, counterparty="Nobody")
+    office.poll()
+    assert office.notify(minutes=5) == []
+    assert legs_in(office.notify(minutes=10)) == [[7001]]
+    office.ice.edit(7001, **MENDED)
+    office.poll()
+    assert office.notify(hours=1) == []
+
+
+def test_a_trickle_of_failures_is_gathered_into_one_mail_for_each_gap(office):
+    for leg_id in (7001, 8001, 9001):
+        office.book(leg_id, **TYPO)
+        office.poll(minutes=5)
+    assert [legs_in(office.notify(minutes=5)) for _ in range(4)] == [[[7001]], [], [], [[8001, 9001]]]
+
+
+def test_the_daily_mail_goes_at_its_local_hour_even_with_nothing_to_fix(open_office):
+    office = open_office({"DFO_NOTIFY_TIMEZONE": "Europe/London"}, start=datetime(2024, 3, 30, 12, tzinfo=UTC))
+    assert office.notify() == office.notify(hours=18, minutes=59) == []
+    [daily] = office.notify(minutes=1)  # 07:00 UTC, on the morning that the clocks go forward.
+    assert daily.subject == "Daily report: nothing to fix"
+
+
+def test_only_the_holder_of_the_lease_mails(office):
+    office.book(7001, **TYPO)
+    office.poll()
+    with office.notifier(office.inbox) as first:
+        with first.notifier.consumer.repo.lease() as lease, pytest.raises(LeaseHeldError):
+            office.notify(hours=1)
+        with first.notifier.consumer.repo.lease(), first.open_source() as source, pytest.raises(LeaseLostError):
+            notify(first.notifier, source, lease)
+    assert office.inbox == []
+    assert legs_in(office.notify()) == [[7001]]
+
+
+def test_a_process_told_to_stop_before_it_has_caught_up_sends_nothing(office):
+    office.book(7001, **TYPO)
+    office.poll()
+    assert office.notify() == []
+    office.clock.advance(hours=1)
+    with office.notifier(office.inbox) as service:
+        assert evolve(service, notifier=evolve(service.notifier, should_stop=lambda: True)).run_once() == 0
+        assert service.run_once() == 1
+
+
+def test_every_partition_of_a_kafka_topic_is_read_first(open_office, kafka_servers, topic_prefix):
+    office = open_office(kafka_variables(kafka_servers, topic_prefix))
+    migrate(office.settings)
+    legs = list(range(1001, 13001, 1000))
+    for leg_id in legs:
+        office.book(leg_id, **TYPO)
+    office.poll()
+    office.clock.advance(hours=1)
+    with office.notifier(office.inbox, stream=f"{topic_prefix}notify") as service:
+        service.run_once()
+    assert legs_in(office.inbox) == [legs]
