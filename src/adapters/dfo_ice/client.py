@@ -25,6 +25,9 @@ MAX_SEARCH_BYTES = 4 * 2**20
 MAX_TRADES_BYTES = 64 * 2**20
 MAX_COUNTERPARTIES_BYTES = 64 * 2**20
 
+_ROUNDS_AHEAD = 3
+"""Enough queued batches to keep every connection busy while the caller commits a slice."""
+
 _T = TypeVar("_T")
 
 
@@ -66,7 +69,7 @@ class HttpIce:
         with self._work() as abandoned:
             for request in self._requests(batches, abandoned):
                 ahead.append(request)
-                if len(ahead) > self._settings.concurrency:
+                if len(ahead) > _ROUNDS_AHEAD * self._settings.concurrency:
                     yield self._legs(ahead.popleft().result())
             while ahead:
                 yield self._legs(ahead.popleft().result())

@@ -67,6 +67,7 @@ class Feed:
     should_stop: Callable[[], bool] = lambda: False
     """Asked after each slice."""
     on_step: Callable[[Step], None] = lambda step: None
+    search_stage: Stage = in_turn
     mapping_stage: Stage = in_turn
     relay_stage: Stage = in_turn
 

@@ -1,6 +1,7 @@
 """Lists every leg updated in a span, from an ICE that may silently cut a reply short."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from datetime import datetime
 
 from attrs import evolve, frozen
@@ -15,6 +16,7 @@ from dfo_trade_engine.feed.ports import IceRefusedError, ReplyTooLargeError
 from dfo_trade_engine.identifiers import IceLegId
 
 UNPROVEN = "unproven-search"
+_MOST_PARTS = 8
 
 
 @frozen(kw_only=True)
@@ -57,32 +59,41 @@ class Lister:
 
     def slices(self, span: Span, most: int) -> Iterator[Listing]:
         """Cut the span into listings, oldest first. Only a single second can have more than `most` ids."""
-        pending = [span]
-        while pending:
-            span = pending.pop()
-            halves = span.halves()
-            try:
-                reply = self._search(self._search_of(span))
-            except ReplyTooLargeError:
-                if halves is None:
-                    raise
-                pending += reversed(halves)
-                continue
-            if halves and (len(reply) > most or not self._is_whole(reply)):
-                pending += reversed(halves)
-            elif self._is_whole(reply):
-                yield Listing(span=span, leg_ids=frozenset(reply))
-            else:
-                yield self._narrow(span, reply)
+        return self._list([span], most)
+
+    def _list(self, spans: Sequence[Span], most: int) -> Iterator[Listing]:
+        with closing(self._feed.search_stage(self._ask, spans)) as replies:
+            for span, reply in zip(spans, replies, strict=True):
+                self._note(reply or ())
+                if reply is None:
+                    yield from self._list(span.parts(_MOST_PARTS), most)
+                elif span.halves() and (len(reply) > most or not self._is_whole(reply)):
+                    # Halves that must be too long as well are halved without asking.
+                    yield from self._list(span.parts(min(len(reply) / most, _MOST_PARTS)), most)
+                elif self._is_whole(reply):
+                    yield Listing(span=span, leg_ids=frozenset(reply))
+                else:
+                    yield self._narrow(span, reply)
+
+    def _ask(self, span: Span) -> Sequence[IceLegId] | None:
+        """Return None for a span that has too many ids for one reply and can be cut."""
+        try:
+            return self._feed.ice.search(self._search_of(span))
+        except ReplyTooLargeError:
+            if span.halves() is None:
+                raise
+            return None
 
     def _search_of(self, span: Span) -> Search:
         return Search(updated=span.padded(), books=self._feed.settings.books)
 
     def _search(self, search: Search) -> Sequence[IceLegId]:
-        self.searches += 1
-        reply = self._feed.ice.search(search)
-        self.longest_reply = max(self.longest_reply, len(reply))
+        self._note(reply := self._feed.ice.search(search))
         return reply
+
+    def _note(self, reply: Sequence[IceLegId]) -> None:
+        self.searches += 1
+        self.longest_reply = max(self.longest_reply, len(reply))
 
     def _is_whole(self, reply: Sequence[IceLegId]) -> bool:
         """A capped reply is as long as any can be."""

@@ -73,7 +73,7 @@ def swept_legs(feed: Feed, lister: Lister, sweep: Sweep, pause_at: datetime | No
             place = evolve(sweep, reached=reached, searches=searches_before + lister.searches)
             bookmark = partial(_finish_listing, feed, listing, place)
             yield Selection(leg_ids=sorted(listed), listing=listing, sweep=sweep.number, bookmark=bookmark)
-            if pause_at and feed.clock() >= pause_at and sweep.reached < reached < LATEST:
+            if pause_at and feed.clock() >= pause_at and listing.leg_ids and sweep.reached < reached < LATEST:
                 return
 
 

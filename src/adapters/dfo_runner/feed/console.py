@@ -12,7 +12,7 @@ from dfo_runner.cli.session import Session
 from dfo_runner.feed.wiring import open_feed
 from dfo_runner.feed.wording import describe, summary
 from dfo_runner.looping import when_lease_is_free
-from dfo_runner.stages import in_process
+from dfo_runner.stages import in_process, in_thread
 from dfo_runner.wording import count
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.events.codec import encode
@@ -31,7 +31,7 @@ def watched_feed(session: Session, meter: Meter | None = None) -> Iterator[Feed]
         shown.update(step.job, step.done, step.total, step.reached)
 
     with closing(shown), open_feed(session.settings, stop=session.stop, on_step=on_step) as feed:
-        yield evolve(feed, mapping_stage=in_process)
+        yield evolve(feed, search_stage=in_thread, mapping_stage=in_process)
 
 
 def operate(session: Session, use_case: Callable[[Feed], T], wait: int) -> T:

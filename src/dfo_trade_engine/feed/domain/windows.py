@@ -56,6 +56,13 @@ class Span:
             middle = self.start + _half(self.end - self.start)
         return Span(start=self.start, end=middle), Span(start=middle, end=self.end)
 
+    def parts(self, at_least: float) -> "list[Span]":
+        """Halve the span once, and then again until there are so many parts or they are single seconds."""
+        halves = self.halves()
+        if halves is None or at_least <= 2:
+            return list(halves or [self])
+        return [part for half in halves for part in half.parts(at_least / 2)]
+
 
 @frozen(kw_only=True)
 class Search:
