@@ -39,6 +39,14 @@ channels:
         topicConfiguration:
           cleanup.policy: [delete]
           retention.ms: -1
+  tradeUpdates:
+    address: ebury.dfo.trade-updates
+    description: The latest state of each trade in FpML's terms, whichever system booked it.
+    messages:
+      TradeUpdate:
+        $ref: "#/components/messages/TradeUpdate"
+    bindings:
+      $ref: "#/components/channelBindings/compacted"
 operations:
   publishInstrument:
     action: send
@@ -52,6 +60,10 @@ operations:
     action: send
     channel:
       $ref: "#/channels/iceTradeFailures"
+  publishTradeUpdate:
+    action: send
+    channel:
+      $ref: "#/channels/tradeUpdates"
 components:
   channelBindings:
     compacted:
@@ -92,3 +104,13 @@ components:
           key:
             type: string
             description: The event's `idempotencyKey`.
+    TradeUpdate:
+      payload:
+        schemaFormat: application/schema+json;version=draft-07
+        schema:
+          $ref: ../src/dfo_trade_engine/events/schemas/trade-update.v1.json
+      bindings:
+        kafka:
+          key:
+            type: string
+            description: The event's `id`, placed by Java's murmur2.

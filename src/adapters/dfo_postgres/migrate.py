@@ -21,6 +21,9 @@ REVISIONS: dict[str, tuple[str, ...]] = {
     "delivery_0001": (),
     "feed_0001": ("delivery_0001",),
     "consuming_0001": ("delivery_0001",),
+    "consuming_0002": ("consuming_0001",),
+    "consuming_0003": ("consuming_0002",),
+    "treasury_0001": ("consuming_0003",),
     "support_0001": ("consuming_0001", "feed_0001"),
 }
 """Each script, named `<context>_<number>`, and those it directly needs. It spares start-up the import of Alembic."""

@@ -164,6 +164,8 @@ class TradeUpdate:
     """The system that booked it, such as `ICE` or `BOS`."""
     source_position: int | None = field(default=None, metadata=OMIT_IF_DEFAULT)
     """Where the change stands in the source's log, if the source has no versions of its own."""
+    source_side: Side | None = field(default=None, metadata=OMIT_IF_DEFAULT)
+    """Whose side the source's "buy" was taken for, where that is a setting. The payers already allow for it."""
     creation_time: datetime | None
     last_update_time: datetime
     counterparty: Counterparty

@@ -19,6 +19,8 @@ COMMANDS = {
     "failures": ("dfo_runner.support.failures:failures", "List the legs to fix, or snooze some."),
     "show": ("dfo_runner.support.show:show", "Show what was last published for a leg, and why it is held."),
     "report": ("dfo_runner.support.report:report", "Write a page on data quality."),
+    "translate": ("dfo_runner.trades.commands:translate", "Publish every source's trades as one kind of event."),
+    "treasury": ("dfo_runner.treasury.commands:treasury", "Report to Quantum, the treasury management system."),
     "held": ("dfo_runner.consuming.held:held", "List, replay or discard the messages that consumers hold."),
     "sandbox": ("dfo_runner.cli.sandbox:sandbox", "Serve a stand-in for an outside system."),
 }
@@ -29,6 +31,8 @@ DEFAULT_CONTEXT = "feed"
 MIGRATIONS = {
     "feed": "dfo_runner.feed.wiring:migrate",
     "consuming": "dfo_runner.consuming.wiring:migrate",
+    "trades": "dfo_runner.trades.wiring:migrate",
+    "treasury": "dfo_runner.treasury.migrating:migrate",
     "support": "dfo_runner.support.books:migrate",
 }
 """Each takes `Settings` and returns the names of the topics that it created."""

@@ -32,6 +32,8 @@ SECTIONS = (
     Section("mapping", "dfo_trade_engine.feed.domain.settings:MappingSettings", wired=("timezone", "rules")),
     Section("monitor", "dfo_runner.monitoring.settings:MonitorSettings"),
     Section("brake", "dfo_trade_engine.feed.domain.brake:BrakeLimits"),
+    Section("trades", "dfo_trade_engine.trades.settings:TradeSettings"),
+    Section("bos", "dfo_debezium.bos:BosSettings"),
     Section("notify", "dfo_trade_engine.support.settings:NotifySettings"),
     Section("smtp", "dfo_mail.settings:SmtpSettings"),
 )

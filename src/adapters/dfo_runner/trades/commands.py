@@ -1,0 +1,44 @@
+"""`dfo translate`."""
+
+import click
+from attrs import asdict
+
+from dfo_runner.cli.options import json_option
+from dfo_runner.cli.output import show
+from dfo_runner.cli.session import Session, command
+from dfo_runner.consuming.options import once_option
+from dfo_runner.consuming.recovery import OutputStream, recovery_commands
+from dfo_runner.settings import Settings
+from dfo_runner.trades.wiring import COMMAND, open_translator
+from dfo_runner.wording import count
+from dfo_trade_engine.events.topics import Topics
+from dfo_trade_engine.events.trade_update import TradeUpdate
+from dfo_trade_engine.trades import TradeSettings
+
+
+def _stream(settings: Settings) -> OutputStream:
+    outputs = {settings.section(Topics).trade_updates: TradeUpdate}
+    return OutputStream(name=settings.section(TradeSettings).stream, outputs=outputs, command=COMMAND)
+
+
+@command
+@once_option
+@json_option
+def _follow(session: Session, once: bool, as_json: bool) -> None:
+    """Follow the sources' topics until stopped, and publish each trade as a trade update."""
+    if click.get_current_context().invoked_subcommand:
+        return
+    with open_translator(session.settings) as service:
+        tally = service.run(once=once, stop=session.stop)
+    handled, repeats = count(tally.handled, "message"), count(tally.repeats, "repeat")
+    show(asdict(tally), f"Translated {handled}, dropped {repeats}, held {tally.held}.", as_json=as_json)
+
+
+translate = click.Group(
+    "translate",
+    commands=recovery_commands(_stream),
+    invoke_without_command=True,
+    callback=_follow.callback,
+    params=_follow.params,
+    help=_follow.help,
+)

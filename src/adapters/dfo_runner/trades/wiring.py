@@ -1,0 +1,72 @@
+"""Joins each source's translator to its topics."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from dfo_debezium import BosSettings, changes_of
+from dfo_debezium.bos import FORWARD_DEALS, SPOT_DEALS
+from dfo_runner import consuming
+from dfo_runner.consuming import ConsumerService, open_consumer
+from dfo_runner.settings import Settings
+from dfo_trade_engine.consuming.records import Reader
+from dfo_trade_engine.errors import SettingsError
+from dfo_trade_engine.events.topics import Topics
+from dfo_trade_engine.trades import TradeSettings, Translating, Translation, bos_reader, ice_reader
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+COMMAND = "dfo translate"
+
+
+def migrate(settings: Settings, *, engine: "Engine | None" = None) -> list[str]:
+    """Create or upgrade the tables and the output topic, and return the topics created. Safe to repeat."""
+    return consuming.migrate(settings, outputs=[settings.section(Topics).trade_updates], engine=engine)
+
+
+@contextmanager
+def open_translator(settings: Settings, *, engine: "Engine | None" = None) -> Iterator[ConsumerService]:
+    from dfo_postgres.consuming import SqlPublishingTransaction
+
+    trades, topic = settings.section(TradeSettings), settings.section(Topics).trade_updates
+    readers = {name: reader for source in trades.sources for name, reader in _SOURCES[source](settings).items()}
+    if topic in readers:
+        raise SettingsError("DFO_TOPICS_TRADE_UPDATES must differ from the topics that are translated.")
+    handle = Translating(topic=topic, buy_sell_side=trades.buy_sell_side)
+    with open_consumer(
+        settings,
+        trades.stream,
+        readers,
+        handle,
+        outputs=[topic],
+        parts=SqlPublishingTransaction,
+        engine=engine,
+        command=COMMAND,
+    ) as service:
+
+        def check() -> None:
+            service.check()
+            # A restore may have moved the positions back since the last attempt.
+            service.source.rewind()
+            with service.consumer.repo.reading() as state:
+                handle.require_same_side(state.published)
+
+        yield evolve(service, check=check)
+
+
+def _ice(settings: Settings) -> Mapping[str, Reader[Translation]]:
+    return {settings.section(Topics).ice_trade_updates: ice_reader(settings.section(TradeSettings))}
+
+
+def _bos(settings: Settings) -> Mapping[str, Reader[Translation]]:
+    spots, forwards = map(settings.section(BosSettings).layout, (SPOT_DEALS, FORWARD_DEALS))
+    return {
+        spots.topic: bos_reader("spot", changes_of(spots, tombstones=True)),
+        forwards.topic: bos_reader("forward", changes_of(forwards, tombstones=True)),
+    }
+
+
+_SOURCES = {"ice": _ice, "bos": _bos}

@@ -1,0 +1,80 @@
+"""Translates the first topic's events, one for one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dfo_trade_engine.consuming.records import Incoming, Reader, Record, events_of
+from dfo_trade_engine.errors import InputError
+from dfo_trade_engine.events.ice_trade_update import Ebury, IceTradeUpdate
+from dfo_trade_engine.events.trade_update import Capacity, Counterparty, Execution, Lifecycle, Package, TradeUpdate
+from dfo_trade_engine.trades import ice_values as read
+from dfo_trade_engine.trades.ice_products import read_product
+from dfo_trade_engine.trades.settings import TradeSettings
+from dfo_trade_engine.trades.terms import Gaps
+
+ID_PREFIX = "EBFX"
+
+_LIFECYCLES: dict[str, Lifecycle] = {
+    "new": "live",
+    "amendment": "live",
+    "exercise": "exercised",
+    "earlytermination": "terminated",
+}
+_CAPACITIES: dict[str, Capacity] = {"deal": "DEAL", "mtch": "MTCH", "aotc": "AOTC"}
+
+
+def ice_reader(settings: TradeSettings) -> Reader[TradeUpdate]:
+    updates = events_of(IceTradeUpdate)
+
+    def translated(record: Record) -> Incoming[TradeUpdate] | None:
+        incoming = updates(record)
+        return incoming and Incoming(incoming.key, incoming.version, translate_ice(incoming.event, settings))
+
+    return translated
+
+
+def translate_ice(event: IceTradeUpdate, settings: TradeSettings) -> TradeUpdate:
+    """Every leg gives an event, whatever its product and whatever it lacks."""
+    if not event.id.startswith(ID_PREFIX):
+        raise InputError(f"The id of an ICE trade update must start with {ID_PREFIX}.")
+    leg, gaps = event.ice, Gaps()
+    action = leg.get("originatingAction")
+    return TradeUpdate(
+        id=event.id,
+        version=event.version,
+        idempotency_key=event.idempotency_key,
+        status=event.status,
+        replaced_by=event.replaced_by,
+        source="ICE",
+        source_side=settings.buy_sell_side,
+        creation_time=event.creation_time,
+        last_update_time=event.last_update_time,
+        counterparty=_counterparty(event.ebury),
+        package=Package(id=event.ebury.trade_code, name=read.text(leg.get("tradeName"))),
+        portfolio=event.ebury.portfolio,
+        lifecycle=gaps.require("lifecycle", read.choice(action, _LIFECYCLES), action) or "unknown",
+        trade_date=gaps.require("tradeDate", read.day(read.part(leg, "instrument").get("tradeDate"))),
+        execution=_execution(leg, settings, gaps),
+        product=read_product(leg, settings, gaps),
+        incomplete=tuple(gaps),
+    )
+
+
+def _counterparty(ebury: Ebury) -> Counterparty:
+    if ebury.client:
+        return Counterparty(role="client", id=ebury.client.id)
+    if provider := ebury.liquidity_provider:
+        return Counterparty(role="liquidityProvider", id=provider.id, name=provider.name)
+    raise InputError("The ICE trade update has neither a client nor a liquidity provider.")
+
+
+def _execution(leg: Mapping[str, Any], settings: TradeSettings, gaps: Gaps) -> Execution:
+    """Each may be absent with no gap, but not unreadable."""
+    time, capacity = read.at(leg, settings.execution_time_field), read.at(leg, settings.capacity_field)
+    trader = read.at(leg, settings.trader_field)
+    name = str(trader) if type(trader) is int else read.text(trader)
+    return Execution(
+        time=gaps.require("executionTime", read.moment(time), time) if time else None,
+        trader=gaps.require("trader", name, trader) if trader else None,
+        capacity=gaps.require("capacity", read.choice(capacity, _CAPACITIES), capacity) if capacity else None,
+    )
