@@ -1,6 +1,7 @@
 """Translates the first topic's events, one for one."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from dfo_trade_engine.consuming.records import Incoming, Reader, Record, events_of
@@ -62,10 +63,15 @@ def translate_ice(event: IceTradeUpdate, settings: TradeSettings) -> TradeUpdate
 
 def _counterparty(ebury: Ebury) -> Counterparty:
     if ebury.client:
-        return Counterparty(role="client", id=ebury.client.id)
+        return _client(ebury.client.id)
     if provider := ebury.liquidity_provider:
         return Counterparty(role="liquidityProvider", id=provider.id, name=provider.name)
     raise InputError("The ICE trade update has neither a client nor a liquidity provider.")
+
+
+@lru_cache(maxsize=16_384)
+def _client(client_id: str) -> Counterparty:
+    return Counterparty(role="client", id=client_id)
 
 
 def _execution(leg: Mapping[str, Any], settings: TradeSettings, gaps: Gaps) -> Execution:

@@ -25,8 +25,10 @@ def part(parent: Mapping[str, Any], key: str) -> Mapping[str, Any]:
 
 
 def at(leg: Mapping[str, Any], path: str) -> Any:
-    parent, dot, rest = path.partition(".")
-    return at(part(leg, parent), rest) if dot else leg.get(path)
+    value: Any = leg
+    for key in path.split("."):
+        value = value.get(key) if type(value) is dict else None
+    return value
 
 
 def text(value: object) -> str | None:
