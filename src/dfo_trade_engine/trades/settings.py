@@ -1,7 +1,5 @@
 """What the translators are told, since the sources do not say."""
 
-from typing import Literal
-
 from attrs import frozen
 
 from dfo_trade_engine.events.trade_update import Side
@@ -11,7 +9,7 @@ from dfo_trade_engine.events.trade_update import Side
 class TradeSettings:
     """A field is named by its path in the `ice` part of the first topic's event."""
 
-    sources: tuple[Literal["ice", "bos"], ...] = ("ice",)
+    sources: tuple[str, ...] = ("ice",)
     stream: str = "trades"
     """Names the translator's stored state and its Kafka group."""
     buy_sell_side: Side = "counterparty"

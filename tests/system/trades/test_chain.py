@@ -193,3 +193,8 @@ def test_bos_versions_carry_on_after_the_database_is_lost(tmp_path, postgres_url
         (2, "terminated", "active"),
         (3, "terminated", "deleted"),
     ]
+
+
+def test_an_unknown_source_is_refused_by_name(tmp_path):
+    dfo = Dfo(tmp_path, local_variables(tmp_path)).given(DFO_TRADES_SOURCES="ice,other")
+    assert dfo.run("translate", status=2).complaint == "DFO_TRADES_SOURCES must list one or more of ice, bos."

@@ -32,6 +32,8 @@ def open_translator(settings: Settings, *, engine: "Engine | None" = None) -> It
     from dfo_postgres.consuming import SqlPublishingTransaction
 
     trades, topic = settings.section(TradeSettings), settings.section(Topics).trade_updates
+    if not trades.sources or not _SOURCES.keys() >= set(trades.sources):
+        raise SettingsError(f"DFO_TRADES_SOURCES must list one or more of {', '.join(_SOURCES)}.")
     readers = {name: reader for source in trades.sources for name, reader in _SOURCES[source](settings).items()}
     if topic in readers:
         raise SettingsError("DFO_TOPICS_TRADE_UPDATES must differ from the topics that are translated.")
