@@ -87,19 +87,19 @@ class Saboteur:
             yield self.random.choice(self.workers)
             return
         at_work = self.provoke()
-        self._watch_for(at_work, "a worker to take up the work")
+        self.watch_for(at_work, "a worker to take up the work")
         if moment is Moment.WORKING:
             time.sleep(self.random.uniform(0, 0.05))
             yield at_work()
             return
-        self._watch_for(lambda: at_work() and self.probe.outbox_rows(), "rows in the outbox")
+        self.watch_for(lambda: at_work() and self.probe.outbox_rows(), "rows in the outbox")
         if moment is Moment.RELAYING:
             time.sleep(self.random.uniform(0, self._relay_seconds))
             yield at_work()
             return
         began = time.monotonic()
         with self.probe.holding_up_removal() as is_held_up:
-            self._watch_for(is_held_up, "the relay to deliver")
+            self.watch_for(is_held_up, "the relay to deliver")
             # Measured, so that the other faults spread over a whole delivery on a machine of any speed.
             self._relay_seconds = min(time.monotonic() - began, 0.5)
             yield at_work()
@@ -107,13 +107,15 @@ class Saboteur:
     def _resume_once_overtaken(self, worker):
         """Wake it while its successor relays, or after that has published newer versions."""
         fence = self.probe.fence()
-        self._watch_for(lambda: self.probe.fence() != fence, "the lease to be taken over")
+        self.watch_for(lambda: self.probe.fence() != fence, "the lease to be taken over")
         if self.random.random() < 0.5:
-            self._watch_for(self.provoke(), "the successor to take up the work")
+            self.watch_for(self.provoke(), "the successor to take up the work")
         time.sleep(self.random.uniform(0, 3 * self._relay_seconds))
         worker.resume()
 
-    def _watch_for(self, condition, what):
+    def watch_for(self, condition, what):
+        """Wait for the condition, and fail at once if a worker dies meanwhile."""
+
         def glance():
             for worker in self.workers:
                 worker.require_alive()

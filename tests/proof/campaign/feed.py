@@ -119,12 +119,22 @@ class _Round:
             for fault in self._faults:
                 saboteur.inflict(fault)
             for _ in range(0 if self._faults else _CALM_BURSTS):
-                wait_until(self._burst(), "a poller to take up the work")
-        # Each must show that it has come through, by polling again.
-        for door, poller in zip(self._doors, self._pollers, strict=True):
-            door.clear_requests()
-            wait_until(door.requests, f"{poller.name} to poll again")
-            poller.stop()
+                saboteur.watch_for(self._burst(), "a poller to take up the work")
+        self._stop_pollers()
+
+    def _stop_pollers(self):
+        """Each must poll once more. The one at work goes first, since on a slow machine it may never rest."""
+        running = dict(zip(self._doors, self._pollers, strict=True))
+
+        def polling():
+            for poller in running.values():
+                poller.require_alive()
+            return next((door for door in running if door.requests()), None)
+
+        while running:
+            for door in running:
+                door.clear_requests()
+            running.pop(wait_until(polling, "another poll")).stop()
 
     def _burst(self):
         self._desk.do("step", times=self._random.randint(3, 20))
