@@ -47,7 +47,19 @@ channels:
         $ref: "#/components/messages/TradeUpdate"
     bindings:
       $ref: "#/components/channelBindings/compacted"
+  brokerDealEntities:
+    address: ebury.treasury.broker-deal-entities
+    description: The latest state of each broker deal, with the entity and branch that it is reported under.
+    messages:
+      BrokerDealEburyEntity:
+        $ref: "#/components/messages/BrokerDealEburyEntity"
+    bindings:
+      $ref: "#/components/channelBindings/compacted"
 operations:
+  publishBrokerDealEburyEntity:
+    action: send
+    channel:
+      $ref: "#/channels/brokerDealEntities"
   publishInstrument:
     action: send
     channel:
@@ -104,6 +116,16 @@ components:
           key:
             type: string
             description: The event's `idempotencyKey`.
+    BrokerDealEburyEntity:
+      payload:
+        schemaFormat: application/schema+json;version=draft-07
+        schema:
+          $ref: ../src/dfo_trade_engine/events/schemas/broker-deal-ebury-entity.v1.json
+      bindings:
+        kafka:
+          key:
+            type: string
+            description: The event's `id`, placed by Java's murmur2.
     TradeUpdate:
       payload:
         schemaFormat: application/schema+json;version=draft-07

@@ -8,4 +8,5 @@ class Topics:
     ice_trade_updates: str = "ebury.dfo.ice-trade-updates"
     ice_trade_failures: str = "ebury.dfo.ice-trade-failures"
     trade_updates: str = "ebury.dfo.trade-updates"
+    broker_deal_entities: str = "ebury.treasury.broker-deal-entities"
     quantum_outgoing: str = "ebury.treasury.quantum.outgoing"

@@ -1,0 +1,1 @@
+"""The treasury systems, wired from settings."""

@@ -1,0 +1,1 @@
+"""What Quantum, the treasury management system, is told."""
