@@ -113,7 +113,8 @@ class Fetcher:
     def _require_a_witness(self, reason: str, unfit: Iterable[IceLegId]) -> None:
         """Blame a leg only while ICE returns some other. Otherwise the fault is ICE's."""
         tried = set(unfit)
-        for candidates in (self._lately_returned, self._known_legs(), self._listed_legs()):
+        newest, oldest = self._listed_legs(newest_first=True), self._listed_legs(newest_first=False)
+        for candidates in (self._lately_returned, self._known_legs(), newest, oldest):
             for leg_id in islice((each for each in candidates if each not in tried), _WITNESSES):
                 tried.add(leg_id)
                 [(batch, reply)] = self._ask([[leg_id]])
@@ -127,8 +128,9 @@ class Fetcher:
             newest = state.sightings.newest(10 * _WITNESSES)
         yield from newest
 
-    def _listed_legs(self) -> Iterator[IceLegId]:
-        listings = self._lister.slices(Span.all_time(self._feed.zone), self._feed.settings.slice_size)
+    def _listed_legs(self, *, newest_first: bool) -> Iterator[IceLegId]:
+        all_time, most = Span.all_time(self._feed.zone), self._feed.settings.slice_size
+        listings = self._lister.slices(all_time, most, newest_first=newest_first)
         return chain.from_iterable(map(_far_apart, (sorted(listing.leg_ids) for listing in listings)))
 
     def _ask(self, batches: Sequence[Sequence[IceLegId]]) -> list[_Exchange]:

@@ -1,7 +1,7 @@
 """Lists every leg updated in a span, from an ICE that may silently cut a reply short."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from datetime import datetime
 
 from attrs import evolve, frozen
@@ -14,6 +14,7 @@ from dfo_trade_engine.feed.domain.windows import Search, Span
 from dfo_trade_engine.feed.feed import Feed
 from dfo_trade_engine.feed.ports import IceRefusedError, ReplyTooLargeError
 from dfo_trade_engine.identifiers import IceLegId
+from dfo_trade_engine.stages import failing_last
 
 UNPROVEN = "unproven-search"
 _MOST_PARTS = 8
@@ -48,6 +49,21 @@ class Listing:
             alerts.open(Alert(kind=UNPROVEN, subject=second, message=message, since=now))
 
 
+def joined(listings: Iterable[Listing], most: int) -> Iterator[Listing]:
+    """Join neighbours that were only parted to rule out a cap, so that a leg and its copy are judged together."""
+    so_far = None
+    with failing_last(listings) as parts:
+        for part in parts:
+            if so_far and so_far.proven and part.proven and len(leg_ids := so_far.leg_ids | part.leg_ids) <= most:
+                so_far = Listing(span=evolve(so_far.span, end=part.span.end), leg_ids=leg_ids)
+                continue
+            if so_far:
+                yield so_far
+            so_far = part
+        if so_far:
+            yield so_far
+
+
 class Lister:
     """What it learns of ICE's cap lasts for one run, so a cap that is brought in later is still noticed."""
 
@@ -57,23 +73,37 @@ class Lister:
         self.longest_reply = 0
         self.searches = 0
 
-    def slices(self, span: Span, most: int) -> Iterator[Listing]:
-        """Cut the span into listings, oldest first. Only a single second can have more than `most` ids."""
-        return self._list([span], most)
+    def slices(
+        self,
+        span: Span,
+        most: int,
+        *,
+        newest_first: bool = False,
+        skip_if: Callable[[Sequence[IceLegId]], bool] = lambda reply: False,
+    ) -> Iterator[Listing]:
+        """Cut the span into listings, oldest first. Only a single second can have more than `most` ids.
 
-    def _list(self, spans: Sequence[Span], most: int) -> Iterator[Listing]:
-        with closing(self._feed.search_stage(self._ask, spans)) as replies:
-            for span, reply in zip(spans, replies, strict=True):
-                self._note(reply or ())
-                if reply is None:
-                    yield from self._list(span.parts(_MOST_PARTS), most)
-                elif span.halves() and (len(reply) > most or not self._is_whole(reply)):
-                    # Halves that must be too long as well are halved without asking.
-                    yield from self._list(span.parts(min(len(reply) / most, _MOST_PARTS)), most)
-                elif self._is_whole(reply):
-                    yield Listing(span=span, leg_ids=frozenset(reply))
-                else:
-                    yield self._narrow(span, reply)
+        A part whose reply meets `skip_if` is left out, and so is whatever a cap may have hidden in it.
+        """
+
+        def listings(spans: Sequence[Span]) -> Iterator[Listing]:
+            spans = spans[::-1] if newest_first else spans
+            with closing(self._feed.search_stage(self._ask, spans)) as replies:
+                for part, reply in zip(spans, replies, strict=True):
+                    self._note(reply or ())
+                    if reply is None:
+                        yield from listings(part.parts(_MOST_PARTS))
+                    elif skip_if(reply):
+                        continue
+                    elif part.halves() and (len(reply) > most or not self._is_whole(reply)):
+                        # Halves that must be too long as well are halved without asking.
+                        yield from listings(part.parts(min(len(reply) / most, _MOST_PARTS)))
+                    elif self._is_whole(reply):
+                        yield Listing(span=part, leg_ids=frozenset(reply))
+                    else:
+                        yield self._narrow(part, reply)
+
+        return listings([span])
 
     def _ask(self, span: Span) -> Sequence[IceLegId] | None:
         """Return None for a span that has too many ids for one reply and can be cut."""
@@ -141,10 +171,14 @@ class Lister:
     def _by_book(self, search: Search, reply: Sequence[IceLegId], found: set[IceLegId]) -> bool:
         with self._feed.repo.reading() as state:
             books = search.books or state.sightings.books()
-        parts = [self._search(evolve(search, books=(book,))) for book in books]
+        parts = []
+        for book in books:
+            # ICE may refuse the name of a book that has since been renamed or closed.
+            with suppress(IceRefusedError):
+                parts.append(self._search(evolve(search, books=(book,))))
         listed = set[IceLegId]().union(*parts)
         found |= listed
-        return all(map(self._is_whole, parts)) and listed.issuperset(reply)
+        return len(parts) == len(books) and all(map(self._is_whole, parts)) and listed.issuperset(reply)
 
     def _heeds_creation_time(self, search: Search) -> bool:
         try:

@@ -1,6 +1,6 @@
 """Selects the legs that ICE says were updated in a span of time."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import partial
 
@@ -8,7 +8,7 @@ from dfo_trade_engine.feed.domain.failures import is_open
 from dfo_trade_engine.feed.domain.values import LATEST
 from dfo_trade_engine.feed.domain.windows import Span, poll_window
 from dfo_trade_engine.feed.feed import Feed
-from dfo_trade_engine.feed.listing import Lister, Listing
+from dfo_trade_engine.feed.listing import Lister, Listing, joined
 from dfo_trade_engine.feed.ports import FeedTransaction
 from dfo_trade_engine.feed.progress import update_progress
 from dfo_trade_engine.feed.selection import Selection
@@ -18,7 +18,8 @@ from dfo_trade_engine.identifiers import IceLegId
 def updated_in(feed: Feed, lister: Lister, span: Span, *, cursor_limit: datetime | None = None) -> Iterator[Selection]:
     """Select the span slice by slice. With `cursor_limit`, the cursor follows each slice up to that time."""
     previous = frozenset[IceLegId]()
-    for listing in lister.slices(span, feed.settings.slice_size):
+    most = feed.settings.slice_size
+    for listing in joined(lister.slices(span, most), most):
         # Padding lists a leg in neighbouring slices, and one read within a poll is enough.
         leg_ids, previous = sorted(listing.leg_ids - previous), listing.leg_ids
         bookmark = partial(_finish_slice, feed, listing, cursor_limit)
@@ -32,13 +33,21 @@ def since_cursor(feed: Feed, lister: Lister, cursor: datetime | None, now: datet
 
 
 def dated_after(feed: Feed, lister: Lister, now: datetime) -> Iterator[Selection]:
-    """Select edits stamped ahead of our clock, which no window would show until their time came."""
-    for listing in lister.slices(Span.covering(now, LATEST, feed.zone), feed.settings.slice_size):
-        if listing.leg_ids:
-            with feed.repo.reading() as state:
-                failures = state.failures.get(listing.leg_ids)
-            unflagged = [leg_id for leg_id in sorted(listing.leg_ids) if not is_open(failures.get(leg_id))]
-            yield Selection(leg_ids=unflagged, listing=listing, is_window=True)
+    """Select edits stamped ahead of our clock, which no window would show until their time came.
+
+    Legs dated years ahead are listed in every poll, so it is left to sweeps to prove that they hide no others.
+    """
+
+    def unflagged(leg_ids: Collection[IceLegId]) -> list[IceLegId]:
+        with feed.repo.reading() as state:
+            failures = state.failures.get(leg_ids)
+        return [leg_id for leg_id in sorted(leg_ids) if not is_open(failures.get(leg_id))]
+
+    span = Span.covering(now, LATEST, feed.zone)
+    for listing in lister.slices(
+        span, feed.settings.slice_size, skip_if=lambda reply: not (reply and unflagged(reply))
+    ):
+        yield Selection(leg_ids=unflagged(listing.leg_ids), listing=listing, is_window=True)
 
 
 def _finish_slice(feed: Feed, listing: Listing, cursor_limit: datetime | None, state: FeedTransaction) -> None:

@@ -1,7 +1,9 @@
 from datetime import timedelta
+from decimal import Decimal
 
 import pytest
 
+from dfo_trade_engine.feed.domain.values import read_ice_id
 from dfo_trade_engine.feed.ports import IceError, Refusal
 from dfo_trade_engine.testing.builders import a_leg, changed
 from tests.unit.feed.world import World, code, intercept
@@ -140,3 +142,38 @@ def test_leg_that_comes_in_two_states_at_once_is_published_in_neither(world):
     world.poll()
     assert list(world.latest) == [code(1002)]
     assert world.open_failures == {1001: ["unreadable"]}
+
+
+@pytest.mark.parametrize("refused", [slice(0, 250), slice(50, 300)], ids=["oldest", "newest"])
+def test_refused_legs_at_one_end_of_the_book_do_not_stop_a_first_poll(refused):
+    world = World(slice_size=100)
+    world.ice.refused.update(world.book_many(300)[refused])
+    assert world.poll().published == 50
+    assert len(world.open_failures) == 250
+
+
+@pytest.mark.parametrize("written", [Decimal("1001.0"), "1001.00", "1,001"])
+def test_id_written_as_a_whole_decimal_is_that_id(world, written):
+    world.book(1001)
+    alter_replies(world, lambda reply: [leg | {"tradeLegId": written} for leg in reply])
+    world.poll()
+    assert [event["ice"]["tradeLegId"] for event in world.new_updates()] == [1001]
+
+
+@pytest.mark.parametrize("written", ["1001.5", f"{2**53}.0"])
+def test_id_with_a_fraction_or_that_a_double_may_have_rounded_is_refused(written):
+    with pytest.raises(ValueError, match="not a whole number"):
+        read_ice_id(written)
+
+
+def test_book_deleted_whole_from_an_ice_that_refuses_deleted_ids_is_noticed_once_a_leg_is_booked(world):
+    world.ice.refuses_deleted = True
+    world.book(1001)
+    world.settle()
+    world.ice.delete(1001)
+    with pytest.raises(IceError, match="returns no legs at all"):
+        world.sweep()
+    world.book(1002)
+    world.sweep()
+    world.sweep()
+    assert world.news() == [(code(1002), 1, "active"), (code(1001), 2, "deleted")]

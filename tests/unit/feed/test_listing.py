@@ -164,3 +164,38 @@ def test_window_of_more_than_a_slice_is_halved_by_time_so_that_older_updates_go_
         world.book_many(1, first=leg_id)
     world.poll()
     assert list(world.latest) == [code(leg_id) for leg_id in legs]
+
+
+def test_future_dated_legs_that_are_already_failures_cost_a_poll_one_search():
+    world = World(sweep_interval=timedelta(days=1))
+    world.book_many(300, lastUpdateTime="2099-01-01 00:00:00")
+    world.settle()
+    assert len(world.open_failures) == 300
+    world.poll()
+    assert len(world.ice.searches) == 2
+    world.book(2001, lastUpdateTime=world.wall_time(minutes=-7))
+    assert world.poll().published == 1
+
+
+def test_original_beats_its_copy_although_ruling_out_a_cap_parts_them(world):
+    world.book_many(150)
+    world.book(5001, tradeCode=code(1001)[:-3])
+    world.book_many(300, first=2001)
+    world.edit(1001, instrument__strike="1.5")
+    world.poll()
+    assert world.open_failures == {5001: ["leg-id-conflict"]}
+
+
+def test_book_that_ice_no_longer_knows_leaves_a_crowded_second_unproven_and_stops_nothing(world):
+    def refusing_the_closed_book(original, search):
+        if "CLOSED" in search.books:
+            raise IceRefusedError("No such book.")
+        return original(search)
+
+    world.book(9001, bookName="CLOSED")
+    world.poll()
+    world.ice.delete(9001)
+    world.book_many(120, seconds_apart=0)
+    intercept(world.ice, "search", refusing_the_closed_book)
+    assert world.poll().published == 120
+    assert {alert.kind for alert in world.alerts} == {"unproven-search"}

@@ -47,7 +47,11 @@ def read_decimal(value: object) -> str:
 
 def read_ice_id(value: object) -> int:
     if type(value) is not int:
-        value = int(read_decimal(value))
+        whole, point, fraction = read_decimal(value).partition(".")
+        value = int(whole)
+        # A sender that writes ids with a point holds them as doubles, which may have rounded a longer one.
+        if fraction.strip("0") or (point and value >= 2**53):
+            raise ValueError("not a whole number")
     if not 0 <= value < 2**63:
         raise ValueError("out of range")
     return value
