@@ -18,11 +18,12 @@ _SHARE_OF_INTERVAL = 0.8
 
 def poll(feed: Feed) -> Report:
     """Publish what has changed in ICE since the last poll. If another poller is at work, do nothing."""
-    pause_at = feed.clock() + feed.settings.interval * _SHARE_OF_INTERVAL
+    began = feed.clock()
+    pause_at = began + feed.settings.interval * _SHARE_OF_INTERVAL
     try:
         with running(feed) as run:
             if _read_window(run):
-                retry_some_failures(run)
+                retry_some_failures(run, began)
                 repair(run, pause_at)
                 if sweep_if_due(run, pause_at):
                     repair(run, pause_at)

@@ -1,29 +1,50 @@
 """Reads again the legs whose outcome can change with no edit to the leg."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 
+from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.feed.braking import apply_brake
 from dfo_trade_engine.feed.progress import update_progress
 from dfo_trade_engine.feed.run import Run
 from dfo_trade_engine.feed.selection import Selection
 from dfo_trade_engine.feed.sync import sync
+from dfo_trade_engine.identifiers import IceLegId
 
 _FAILURES_RETRIED = 100
+_UNREADABLE_RETRIED = 10
+"""ICE may refuse each of these again, and singling one out takes about three calls."""
 
 
-def retry_some_failures(run: Run) -> None:
+def retry_some_failures(run: Run, poll_began: datetime) -> None:
     """Fetch the next few open failures, so that each has its turn and a poll's cost stays flat."""
     with run.feed.repo.reading() as state:
         after = state.bookmarks.progress().last_failure_retried
         failures = state.failures.page(after, _FAILURES_RETRIED, only_open=True)
         if not failures and after is not None:
             failures = state.failures.page(None, _FAILURES_RETRIED, only_open=True)
+    now = run.feed.clock()
+    due = [failure for failure in failures if not poll_began <= failure.changed_at <= now]
+    leg_ids = [failure.trade_leg_id for failure in due]
+    unreadable = [place for place, failure in enumerate(due) if _was_not_read(failure)]
+    if len(unreadable) > _UNREADABLE_RETRIED:
+        cut, resolved = unreadable[_UNREADABLE_RETRIED], run.report.failures_resolved
+        _retry(run, leg_ids[:cut], resume_after=leg_ids[cut - 1])
+        if run.report.failures_resolved == resolved:
+            return
+        leg_ids = leg_ids[cut:]
     if failures:
-        leg_ids = [failure.trade_leg_id for failure in failures]
-        last = leg_ids[-1] if len(leg_ids) == _FAILURES_RETRIED else None
-        turn = Selection(leg_ids=leg_ids, bookmark=lambda state: update_progress(state, last_failure_retried=last))
-        sync(run, "retry", [turn])
+        _retry(run, leg_ids, resume_after=failures[-1].trade_leg_id if len(failures) == _FAILURES_RETRIED else None)
+
+
+def _was_not_read(failure: IceTradeFailure) -> bool:
+    return any(each.code == "unreadable" and not each.field for each in failure.violations)
+
+
+def _retry(run: Run, leg_ids: Sequence[IceLegId], resume_after: IceLegId | None) -> None:
+    bookmark = partial(update_progress, last_failure_retried=resume_after)
+    sync(run, "retry", [Selection(leg_ids=leg_ids, bookmark=bookmark)])
 
 
 def repair(run: Run, pause_at: datetime | None) -> None:

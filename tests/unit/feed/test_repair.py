@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -155,3 +155,25 @@ def test_backfill_publishes_its_range_and_leaves_the_cursor_alone(world):
 def test_backfill_refuses_a_zoneless_or_backward_range(world, start, end):
     with pytest.raises(SettingsError):
         backfill(world.feed(), datetime.fromisoformat(start), datetime.fromisoformat(end))
+
+
+def test_poll_does_not_read_again_the_failures_that_it_has_just_opened(world):
+    legs = world.book_many(3, tradeCode=None)
+    world.poll()
+    assert world.fetched == legs
+
+
+def test_many_refused_legs_cost_a_poll_few_calls_and_recover_quickly():
+    world = World(sweep_interval=timedelta(days=1))
+    legs = world.book_many(151)
+    world.ice.refused.update(legs[:150])
+    world.settle()
+    for _ in range(15):
+        calls = len(world.ice.fetches)
+        world.poll()
+        assert len(world.ice.fetches) - calls < 40
+    assert set(world.fetched) >= set(legs[:150])
+    world.ice.refused.clear()
+    for _ in range(3):
+        world.poll()
+    assert world.open_failures == {}
