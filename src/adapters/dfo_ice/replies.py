@@ -17,7 +17,7 @@ from dfo_trade_engine.feed.domain.values import read_ice_id
 from dfo_trade_engine.feed.ports import IceError, IceRefusedError, ReplyTooLargeError
 from dfo_trade_engine.identifiers import IceLegId
 
-_REFUSALS = frozenset({400, 404, 409, 413, 422, 500})
+_REFUSALS = frozenset({400, 404, 409, 410, 413, 422, 500, 501})
 """Statuses that what we asked for may have caused, so that asking for less may succeed."""
 
 _ERROR_KEYS = ("errorMessage", "error", "errors")
@@ -133,6 +133,11 @@ class ReplyReader:
             raise IceRefusedError(self.describe(reply, problem))
         kind = "an HTML or XML page, not JSON" if body.lstrip().startswith(b"<") else "cut-off or malformed JSON"
         raise IceError(self.describe(reply, f"gave {kind}"))
+
+
+def is_answer(reply: Reply) -> bool:
+    """Tell ICE's own verdict on a request from a maintenance page, a wrong path or a reply that was cut off."""
+    return reply.status in (HTTPStatus.OK, HTTPStatus.BAD_REQUEST) and bool(_whatever_parses(reply.body))
 
 
 def _text(value: object) -> str:

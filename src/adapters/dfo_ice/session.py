@@ -6,11 +6,11 @@ from http import HTTPStatus
 
 from dfo_ice.pacing import AbandonedError, Pace
 from dfo_ice.redaction import Redactor
-from dfo_ice.replies import ReplyReader
+from dfo_ice.replies import ReplyReader, is_answer
 from dfo_ice.retries import TRANSIENT_STATUSES, TransientError, retrying
 from dfo_ice.settings import IceSettings
 from dfo_ice.transport import Call, NoReplyError, Reply, Transport
-from dfo_trade_engine.feed.ports import IceError
+from dfo_trade_engine.feed.ports import IceError, LoginRefusedError
 
 _MAX_LOGIN_BYTES = 2**20
 _NOT_LOGGED_IN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
@@ -83,7 +83,9 @@ class Session:
             token = self.reader.token(reply)
         except IceError as error:
             # Never a refusal, which would be blamed on the legs that we were about to ask for.
-            raise IceError(f"{error} Check DFO_ICE_URL, DFO_ICE_USERNAME and DFO_ICE_PASSWORD.") from None
+            turned_down = reply.status in _NOT_LOGGED_IN or is_answer(reply)
+            kind = LoginRefusedError if turned_down else IceError
+            raise kind(f"{error} Check DFO_ICE_URL, DFO_ICE_USERNAME and DFO_ICE_PASSWORD.") from None
         self._redactor.add_token(token)
         self._logged_in_at = time.monotonic()
         return token

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from dfo_trade_engine.delivery.errors import LeaseHeldError
 from dfo_trade_engine.errors import DfoError, SettingsError
+from dfo_trade_engine.feed.ports import LoginRefusedError
 
 logger = logging.getLogger(__name__)
 
@@ -15,6 +16,7 @@ T = TypeVar("T")
 
 _FIRST_RETRY_SECONDS = 2.0
 _LONGEST_RETRY_SECONDS = 60.0
+_LONGEST_LOGIN_RETRY_SECONDS = 1800.0
 _LEASE_RETRY_SECONDS = 0.5
 
 
@@ -22,8 +24,9 @@ def keep_running(work: Callable[[], object], interval_seconds: float, stop: thre
     """Do the work now and then every interval, from start to start, until `stop` is set.
 
     After a `DfoError`, log it and try again sooner. A `SettingsError` ends the loop, since waiting cannot cure it.
+    A refused login is tried ever more rarely, so as not to lock the account.
     """
-    retry = _FIRST_RETRY_SECONDS
+    retry, login_retry = _FIRST_RETRY_SECONDS, interval_seconds
     while not stop.is_set():
         started = time.monotonic()
         try:
@@ -31,12 +34,17 @@ def keep_running(work: Callable[[], object], interval_seconds: float, stop: thre
         except SettingsError:
             raise
         except DfoError as error:
-            pause, retry = min(retry, interval_seconds), min(2 * retry, _LONGEST_RETRY_SECONDS)
+            if isinstance(error, LoginRefusedError):
+                pause = max(login_retry, interval_seconds)
+                login_retry = min(2 * pause, _LONGEST_LOGIN_RETRY_SECONDS)
+            else:
+                pause, retry = min(retry, interval_seconds), min(2 * retry, _LONGEST_RETRY_SECONDS)
             level = logging.INFO if isinstance(error, LeaseHeldError) else logging.ERROR
             outlook = "Stopping." if stop.is_set() else f"Trying again in {pause:g} s."
             logger.log(level, "%s %s", error, outlook, extra={"error": type(error).__name__})
         else:
-            pause, retry = started + interval_seconds - time.monotonic(), _FIRST_RETRY_SECONDS
+            pause = started + interval_seconds - time.monotonic()
+            retry, login_retry = _FIRST_RETRY_SECONDS, interval_seconds
         stop.wait(max(pause, 0))
 
 

@@ -27,6 +27,10 @@ class IceRefusedError(IceError):
     """ICE is up and turned this request down."""
 
 
+class LoginRefusedError(IceError):
+    """ICE turned the credentials down. Trying them again and again may lock the account."""
+
+
 class ReplyTooLargeError(IceError):
     """A search matched more ids than one reply may hold."""
 

@@ -10,7 +10,7 @@ import pytest
 
 from dfo_ice.pacing import Pace
 from dfo_sandbox.ice import Reply
-from dfo_trade_engine.feed.ports import IceError
+from dfo_trade_engine.feed.ports import IceError, LoginRefusedError
 from dfo_trade_engine.testing.contracts.ice import EVERYTHING, ids_in
 
 pytestmark = pytest.mark.usefixtures("legs")
@@ -86,6 +86,23 @@ def test_a_failed_login_is_never_blamed_on_the_legs(ice, server, waits, reply):
     server.script("Authenticate", reply, times=3)
     with pytest.raises(IceError, match="Authenticate"):
         list(ice.fetch([[1]]))
+
+
+@pytest.mark.parametrize(
+    ("reply", "refused"),
+    [
+        (Reply(status=401), True),
+        (Reply.failure(), True),
+        (Reply(body=b'{"status": "Success"}'), True),
+        (Reply(body=b"<html>Closed for maintenance</html>"), False),
+        (Reply.failure(status=404), False),
+    ],
+)
+def test_refused_credentials_are_told_apart_from_a_broken_login_page(ice, server, reply, refused):
+    server.script("Authenticate", reply)
+    with pytest.raises(IceError) as raised:
+        ice.search(EVERYTHING)
+    assert isinstance(raised.value, LoginRefusedError) == refused
 
 
 def test_a_gateway_needs_no_login(connect, server):

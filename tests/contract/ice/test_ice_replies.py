@@ -34,7 +34,7 @@ REFUSALS = {
     "a failure in a 200": Reply.failure(request_id="r-7"),
     "a failure beside an empty list": Reply(body=b'{"status": "FAILURE", "requestId": "r-7", "tradeLegs": []}'),
     "an error and no status": Reply(body=b'{"error": "Timed out", "requestId": "r-7", "tradeLegs": []}'),
-    **{str(status): Reply.failure(status=status, request_id="r-7") for status in (400, 404, 409, 413, 422, 500)},
+    **{str(code): Reply.failure(status=code, request_id="r-7") for code in (400, 404, 409, 410, 413, 422, 500, 501)},
 }
 UNTRUSTWORTHY = {
     "cut-off JSON": Reply.cut_off(),

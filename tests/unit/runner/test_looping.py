@@ -3,6 +3,7 @@ import pytest
 from dfo_runner.looping import keep_running, when_lease_is_free
 from dfo_trade_engine.delivery.errors import LeaseHeldError
 from dfo_trade_engine.errors import DfoError, SettingsError
+from dfo_trade_engine.feed.ports import LoginRefusedError
 
 
 class Waits:
@@ -50,3 +51,8 @@ def test_the_wait_for_a_lease_ends_when_it_is_free_or_on_a_stop():
     assert when_lease_is_free(raising(LeaseHeldError, LeaseHeldError, None), 60, Waits(9)) == "done"
     with pytest.raises(LeaseHeldError):
         when_lease_is_free(raising(LeaseHeldError, None), 60, Waits(1))
+
+
+def test_a_refused_login_is_tried_ever_more_rarely_until_a_success():
+    keep_running(raising(*[LoginRefusedError] * 5, None, LoginRefusedError), 300, stop := Waits(7))
+    assert stop.seconds == [300, 600, 1200, 1800, 1800, pytest.approx(300, abs=60), 300]
