@@ -55,13 +55,23 @@ def in_process(work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
 def _in_worker(work: Callable[[A], B], items: Iterator[A]) -> Iterator[B]:
     """The worker has the next item before a result is yielded, and the two never write at the same time."""
     with _worker() as (requests, replies):
-        _send(work, requests)
-        _send(next(items), requests)
+        _send(_pickled(work), requests)
+        owed = 0
         for item in items:
-            result = _receive(replies)
-            _send(item, requests)
-            yield result
-        yield _receive(replies)
+            try:
+                request = _pickled(item)
+            except RecursionError:
+                # Pickle cannot nest as deep as JSON can.
+                request = None
+            results = [_receive(replies) for _ in range(owed)]
+            if request is None:
+                results.append(work(item))
+            else:
+                _send(request, requests)
+            owed = int(request is not None)
+            yield from results
+        if owed:
+            yield _receive(replies)
 
 
 @contextmanager
@@ -78,9 +88,13 @@ def _worker() -> Iterator[tuple[IO[bytes], IO[bytes]]]:
             process.communicate()
 
 
-def _send(value: object, pipe: IO[bytes]) -> None:
+def _pickled(value: object) -> bytes:
+    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+
+def _send(request: bytes, pipe: IO[bytes]) -> None:
     with _worker_alive():
-        pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+        pipe.write(request)
         pipe.flush()
 
 

@@ -79,3 +79,10 @@ def test_death_of_the_worker_is_an_error():
 def test_worker_ends_when_its_parent_is_gone():
     ended = subprocess.run([sys.executable, "-m", "dfo_runner.worker"], input=b"", capture_output=True, timeout=30)
     assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+def test_item_nested_too_deep_to_pickle_keeps_its_place(stage):
+    deep = []
+    for _ in range(20 * sys.getrecursionlimit()):
+        deep = [deep]
+    assert list(stage(len, [deep, "ab", "abc", deep, deep, "abcd", deep])) == [1, 2, 3, 1, 1, 4, 1]
