@@ -2,11 +2,13 @@
 
 EXTRAS = {
     "alembic": "sql",
+    "botocore": "s3",
     "click": "cli",
     "filelock": "files",
     "httpx": "ice",
     "jinja2": "mail",
     "kafka": "kafka",
+    "paramiko": "treasury",
     "prometheus_client": "settings",
     "psycopg": "postgres",
     "pythonjsonlogger": "cli",

@@ -3,6 +3,7 @@
 import logging
 import shlex
 from contextlib import ExitStack
+from pathlib import Path
 from zoneinfo import available_timezones
 
 import click
@@ -11,6 +12,7 @@ from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import show
 from dfo_runner.cli.session import Session, command
 from dfo_sandbox.ice import Book, Desk, IceServer, fill_book
+from dfo_sandbox.quantum import Quantum
 from dfo_trade_engine.errors import DfoError, SettingsError
 
 logger = logging.getLogger(__name__)
@@ -56,6 +58,24 @@ def ice(
             logger.info("%s", desk.step().sentence)
 
 
-@click.group(commands=[ice])
+@command
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+def quantum(session: Session, folder: Path) -> None:
+    """Import the QXT files that arrive in FOLDER, and move those refused to its `errors`, until stopped."""
+    stop = session.stop
+    try:
+        importer = Quantum(folder)
+        logger.info("Watching %s.", folder)
+        while not stop.wait(0.5):
+            reported = len(importer.rejections)
+            if importer.import_files():
+                for rejection in importer.rejections[reported:]:
+                    logger.warning("Refused %s at line %d. %s", *rejection)
+                logger.info("Records: %d. Imported twice: %d.", len(importer.records), importer.double_imports)
+    except OSError as error:
+        raise DfoError(f"Cannot use {folder}: {error.strerror}.") from None
+
+
+@click.group(commands=[ice, quantum])
 def sandbox() -> None:
     """Its data is invented, and it listens on 127.0.0.1 only."""

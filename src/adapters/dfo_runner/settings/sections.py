@@ -34,6 +34,8 @@ SECTIONS = (
     Section("brake", "dfo_trade_engine.feed.domain.brake:BrakeLimits"),
     Section("trades", "dfo_trade_engine.trades.settings:TradeSettings"),
     Section("bos", "dfo_debezium.bos:BosSettings"),
+    Section("entities", "dfo_trade_engine.treasury.entities.rule:EntitySettings"),
+    Section("quantum", "dfo_quantum.settings:QuantumSettings"),
     Section("notify", "dfo_trade_engine.support.settings:NotifySettings"),
     Section("smtp", "dfo_mail.settings:SmtpSettings"),
 )

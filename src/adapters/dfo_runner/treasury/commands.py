@@ -8,6 +8,10 @@ COMMANDS = {
     "entities": ("dfo_runner.treasury.entities_commands:entities", "Publish each broker deal's entity and branch."),
     "import-history": ("dfo_runner.treasury.entities_commands:import_history", "Load clients' past branches."),
     "waiting": ("dfo_runner.treasury.entities_commands:waiting", "Show what waits for what, and since when."),
+    "gateway": ("dfo_runner.treasury.gateway:gateway", "Deliver instruments as QXT files, to a shadow or Quantum."),
+    "files": ("dfo_runner.treasury.gateway:files", "List the files that have failed or are on their way."),
+    "retry": ("dfo_runner.treasury.gateway:retry", "Send again what was in a file that Quantum refused."),
+    "compare": ("dfo_runner.treasury.gateway:compare", "Compare our files with the legacy ones, by record."),
 }
 """The click command, and its line in `dfo treasury --help`."""
 

@@ -15,4 +15,4 @@ CONTEXT = "treasury"
 def migrate(settings: Settings, *, engine: "Engine | None" = None) -> list[str]:
     """Create or upgrade the tables and the output topics, and return the topics created. Safe to repeat."""
     topics = settings.section(Topics)
-    return migrate_context(settings, CONTEXT, [topics.broker_deal_entities], engine)
+    return migrate_context(settings, CONTEXT, [topics.broker_deal_entities, topics.quantum_outgoing], engine)

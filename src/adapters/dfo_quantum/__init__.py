@@ -1,0 +1,1 @@
+"""The channels to Quantum (SFTP) and to its shadows (a folder, S3), and a placeholder layout."""

@@ -1,0 +1,52 @@
+"""Where the gateway's files go. Each field is a `DFO_QUANTUM_*` variable."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from attrs import field, frozen
+
+from dfo_trade_engine.errors import SettingsError
+
+PLACEHOLDER_LAYOUT = Path(__file__).with_name("layout.toml")
+
+
+@frozen(kw_only=True)
+class QuantumSettings:
+    mode: Literal["shadow", "live"] = "shadow"
+    cut_over: datetime | None = None
+    """Live, changes made before this are taken to be in Quantum already."""
+    layout: Path | None = None
+    shadow_dir: Path | None = None
+    shadow_bucket: str = ""
+    shadow_prefix: str = ""
+    host: str = ""
+    port: int = 22
+    username: str = ""
+    key_file: Path | None = None
+    password: str = field(default="", repr=False)
+    """The account's, or with `key_file` the key's passphrase."""
+    known_hosts: Path | None = None
+    folder: str = "."
+    errors_folder: str = "errors"
+    """Within `folder`, unless it starts with a slash."""
+    posix_rename: bool = True
+    """Use OpenSSH's atomic rename. Its plain one is a link and then an unlink, with a gap between."""
+    interval_seconds: float = 5
+    deadline_seconds: float = 60
+    lease_seconds: float = 20
+
+    def __attrs_post_init__(self) -> None:
+        for name in ("port", "deadline_seconds", "lease_seconds"):
+            if not 0 < getattr(self, name) < 65_536:
+                raise SettingsError(f"DFO_QUANTUM_{name.upper()} must be above 0 and below 65536.")
+        if self.mode == "shadow":
+            if bool(self.shadow_dir) == bool(self.shadow_bucket):
+                raise SettingsError("Set exactly one of DFO_QUANTUM_SHADOW_DIR and DFO_QUANTUM_SHADOW_BUCKET.")
+            return
+        needed = ("cut_over", "layout", "host", "username", "known_hosts")
+        missing = [f"DFO_QUANTUM_{name.upper()}" for name in needed if not getattr(self, name)]
+        if not (self.key_file or self.password):
+            missing.append("DFO_QUANTUM_KEY_FILE or DFO_QUANTUM_PASSWORD")
+        if missing:
+            raise SettingsError(f"Going live needs {', '.join(missing)}.")

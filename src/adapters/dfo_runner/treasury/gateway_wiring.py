@@ -1,0 +1,144 @@
+"""Joins the Quantum gateway to its topic, database and channel. It imports no command-line library."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from attrs import define, field
+
+from dfo_postgres import require_migrated
+from dfo_postgres.consuming import SqlConsumerState
+from dfo_postgres.treasury.gateway import SqlGatewayTransaction
+from dfo_quantum.folder import FolderChannel
+from dfo_quantum.settings import PLACEHOLDER_LAYOUT, QuantumSettings
+from dfo_runner.consuming import ConsumerService, open_consumer
+from dfo_runner.looping import when_lease_is_free
+from dfo_runner.monitoring.monitor import Reading, reading
+from dfo_runner.settings import Settings
+from dfo_runner.settings.sources import read_text
+from dfo_runner.wiring import open_engine, system_clock
+from dfo_trade_engine.clock import Clock
+from dfo_trade_engine.consuming.consumer import Tally
+from dfo_trade_engine.delivery.errors import LeaseHeldError
+from dfo_trade_engine.events.topics import Topics
+from dfo_trade_engine.treasury.gateway.cutting import Cutter
+from dfo_trade_engine.treasury.gateway.intake import read_instrument, take_in
+from dfo_trade_engine.treasury.gateway.layout import Layout, parse_layout
+from dfo_trade_engine.treasury.gateway.ports import Channel
+from dfo_trade_engine.treasury.gateway.records import STREAMS, Mode
+from dfo_trade_engine.treasury.gateway.uploading import Uploader
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
+_CONTEXTS = ("treasury",)
+
+
+@define(kw_only=True)
+class Gateway:
+    consumer: ConsumerService
+    uploader: Uploader
+    quantum: QuantumSettings
+    _due: float = field(default=0, init=False)
+
+    def run(self, *, once: bool = False, stop: threading.Event | None = None) -> Tally:
+        """Deliver until `stop` is set or, with `once`, until all that can go has gone."""
+        stopping = stop or threading.Event()
+        self._due = time.monotonic() + self.quantum.interval_seconds
+        tally = self.consumer.run(once=once, stop=stopping, after_batch=lambda: self._upload_if_due(stopping))
+        if once:
+            # The lease may be a dead process's.
+            patience = self.quantum.lease_seconds + 1
+            when_lease_is_free(lambda: self.uploader.turn(stopping.is_set), patience, stopping)
+        return tally
+
+    def _upload_if_due(self, stop: threading.Event) -> None:
+        if time.monotonic() >= self._due:
+            with suppress(LeaseHeldError):
+                self.uploader.turn(stop.is_set)
+            self._due = time.monotonic() + self.quantum.interval_seconds
+
+
+@contextmanager
+def open_gateway(
+    settings: Settings,
+    *,
+    engine: "Engine | None" = None,
+    channel: Channel | None = None,
+    clock: Clock = system_clock,
+    may_move_cut_over: bool = False,
+) -> Iterator[Gateway]:
+    """Yield the gateway in the mode that the settings give. `channel` takes the place of theirs."""
+    quantum, topic = settings.section(QuantumSettings), settings.value(Topics, "quantum_outgoing")
+    cut_over = quantum.cut_over if quantum.mode == "live" else None
+    cutter, stream = Cutter(layout=load_layout(settings), topic=topic, cut_over=cut_over), STREAMS[quantum.mode]
+    with ExitStack() as opened:
+        database = opened.enter_context(open_engine(settings, engine))
+        uploader = Uploader(
+            repo=SqlConsumerState(database, stream, SqlGatewayTransaction, lease_seconds=quantum.lease_seconds),
+            channel=channel or opened.enter_context(open_channel(quantum)),
+            cutter=cutter,
+            clock=clock,
+            may_move_cut_over=may_move_cut_over,
+        )
+        opened.callback(uploader.close)
+        consumer = open_consumer(
+            settings,
+            stream,
+            {topic: read_instrument},
+            take_in,
+            parts=SqlGatewayTransaction,
+            contexts=_CONTEXTS,
+            engine=database,
+            clock=clock,
+            gauges=lambda: _readings(uploader, quantum.mode),
+        )
+        yield Gateway(consumer=opened.enter_context(consumer), uploader=uploader, quantum=quantum)
+
+
+@contextmanager
+def open_gateway_state(
+    settings: Settings, mode: Mode | None = None, engine: "Engine | None" = None
+) -> Iterator[SqlConsumerState[SqlGatewayTransaction]]:
+    """Yield the stored state of a mode, by default the one that the settings give."""
+    with open_engine(settings, engine) as database:
+        require_migrated(database, _CONTEXTS)
+        yield SqlConsumerState(
+            database, STREAMS[mode or settings.value(QuantumSettings, "mode")], SqlGatewayTransaction
+        )
+
+
+@contextmanager
+def open_channel(quantum: QuantumSettings) -> Iterator[Channel]:
+    if quantum.mode == "live":
+        from dfo_quantum.sftp import SftpChannel
+
+        with closing(SftpChannel(quantum)) as sftp:
+            yield sftp
+    elif quantum.shadow_dir:
+        yield FolderChannel(quantum.shadow_dir)
+    else:
+        from dfo_quantum.s3 import S3Channel
+
+        with closing(S3Channel(quantum.shadow_bucket, quantum.shadow_prefix, quantum.deadline_seconds)) as s3:
+            yield s3
+
+
+def load_layout(settings: Settings) -> Layout:
+    path = settings.value(QuantumSettings, "layout") or PLACEHOLDER_LAYOUT
+    return parse_layout(read_text(path, "the file named by DFO_QUANTUM_LAYOUT"))
+
+
+def _readings(uploader: Uploader, mode: Mode) -> Iterator[Reading]:
+    with uploader.repo.reading() as state:
+        entries = {each: state.entries.count(each) for each in ("queued", "held", "failed", "dead")}
+        files = {each: state.files.count(each) for each in ("fixed", "staged", "uploaded", "failed")}
+    for standing, number in entries.items():
+        yield reading("dfo_quantum_instruments", "Instruments not in Quantum.", number, mode=mode, state=standing)
+    for standing, number in files.items():
+        yield reading("dfo_quantum_files", "Files, by how far they have come.", number, mode=mode, state=standing)
+    since = uploader.untaken_since
+    waited = (uploader.clock() - since).total_seconds() if since else 0
+    yield reading("dfo_quantum_untaken_seconds", "The age of the oldest file in Quantum's folder.", waited, mode=mode)

@@ -1,0 +1,158 @@
+"""One contract for the fake, a folder, S3 and OpenSSH."""
+
+import os
+import shutil
+import socket
+from contextlib import closing
+
+import boto3
+import pytest
+from moto import mock_aws
+
+from dfo_quantum.folder import FolderChannel
+from dfo_quantum.s3 import S3Channel
+from dfo_quantum.settings import QuantumSettings
+from dfo_quantum.sftp import SftpChannel
+from dfo_runner.settings import Settings
+from dfo_trade_engine.errors import SettingsError
+from dfo_trade_engine.testing.channel import InMemoryChannel
+from dfo_trade_engine.testing.contracts.channel import ChannelContract
+from dfo_trade_engine.treasury.gateway.ports import ChannelError
+from tests.system.gateway.rig import LIVE
+
+
+class Memory:
+    def __init__(self):
+        self.channel = InMemoryChannel()
+        self.refuse = self.channel.refused.append
+
+    def take(self):
+        taken, self.channel.files = self.channel.files, {}
+        return taken
+
+    def vanish(self):
+        self.channel.is_down = True
+
+
+class Folder:
+    def __init__(self, path):
+        self.path = path
+        (path / "errors").mkdir(parents=True)
+
+    def take(self):
+        taken = {path.name: path.read_bytes() for path in self.path.iterdir() if path.is_file()}
+        for name in taken:
+            (self.path / name).unlink()
+        return taken
+
+    def refuse(self, name):
+        (self.path / "errors" / name).touch()
+
+    def vanish(self):
+        shutil.rmtree(self.path)
+
+
+class Bucket:
+    def __init__(self):
+        self.bucket = boto3.Session().resource("s3").create_bucket(Bucket="shadow")
+
+    def take(self):
+        taken = {each.key.removeprefix("qxt/"): each.get()["Body"].read() for each in self.bucket.objects.all()}
+        self.bucket.objects.delete()
+        return taken
+
+    def refuse(self, name):
+        self.bucket.put_object(Key=f"qxt/errors/{name}", Body=b"")
+
+    def vanish(self):
+        self.take()
+        self.bucket.delete()
+
+
+@pytest.fixture
+def far_side(tmp_path):
+    return Folder(tmp_path / "in")
+
+
+@pytest.fixture
+def sftp(sshd, far_side):
+    def connect(**changes):
+        variables = sshd.variables(far_side.path) | LIVE | {"DFO_QUANTUM_LAYOUT": "unused"}
+        changed = {f"DFO_QUANTUM_{name.upper()}": str(value) for name, value in changes.items()}
+        return closing(SftpChannel(Settings(variables | changed).section(QuantumSettings)))
+
+    return connect
+
+
+class TestInMemory(ChannelContract):
+    @pytest.fixture
+    def far_side(self):
+        return Memory()
+
+    @pytest.fixture
+    def channel(self, far_side):
+        return far_side.channel
+
+
+class TestFolder(ChannelContract):
+    @pytest.fixture
+    def channel(self, far_side):
+        return FolderChannel(far_side.path)
+
+
+class TestS3(ChannelContract):
+    @pytest.fixture
+    def far_side(self, monkeypatch):
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            monkeypatch.delenv(name)
+        fakes = {"ACCESS_KEY_ID": "fake", "SECRET_ACCESS_KEY": "fake", "DEFAULT_REGION": "us-east-1"}
+        alone = {"EC2_METADATA_DISABLED": "true", "CONFIG_FILE": os.devnull, "SHARED_CREDENTIALS_FILE": os.devnull}
+        for name, value in (fakes | alone).items():
+            monkeypatch.setenv(f"AWS_{name}", value)
+        with mock_aws():
+            yield Bucket()
+
+    @pytest.fixture
+    def channel(self, far_side):
+        with closing(S3Channel("shadow", "/qxt/")) as channel:
+            yield channel
+
+
+class TestSftp(ChannelContract):
+    @pytest.fixture(params=[True, False], ids=["posix rename", "plain rename"])
+    def channel(self, request, sftp):
+        with sftp(posix_rename=request.param) as channel:
+            yield channel
+
+
+@pytest.mark.parametrize(("listed", "complaint"), [(False, "has no key"), (True, "not the one in")])
+def test_a_host_whose_key_is_not_the_known_one_is_sent_nothing(sshd, sftp, far_side, tmp_path, listed, complaint):
+    other_key = f"[127.0.0.1]:{sshd.port} {sshd.key_file.with_suffix('.pub').read_text()}"
+    (tmp_path / "hosts").write_text(other_key if listed else "")
+    with sftp(known_hosts=tmp_path / "hosts") as channel, pytest.raises(SettingsError, match=complaint):
+        channel.write("a", b"a")
+    assert far_side.take() == {}
+
+
+def test_a_silent_server_is_given_up_at_the_deadline(sftp):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as silent,
+        sftp(port=silent.getsockname()[1], deadline_seconds=0.2) as channel,
+        pytest.raises(ChannelError, match=r"no answer in 0\.2 s"),
+    ):
+        channel.names()
+
+
+def test_a_rename_that_the_server_refuses_is_an_error_and_the_channel_recovers(sftp, far_side):
+    with sftp() as channel:
+        channel.write(".a.part", b"a")
+        with pytest.raises(ChannelError):
+            channel.rename(".a.part", "missing/a.qxt")
+        channel.rename(".a.part", "a.qxt")
+    assert far_side.take() == {"a.qxt": b"a"}
+
+
+@pytest.mark.parametrize("setting", ["key_file", "known_hosts"])
+def test_a_missing_key_file_is_named(sftp, tmp_path, setting):
+    with pytest.raises(SettingsError, match=setting.upper()):
+        sftp(**{setting: tmp_path / "missing"})
