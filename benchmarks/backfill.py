@@ -19,6 +19,7 @@ def _peer(script, *arguments):
 
 CONTENDERS = {
     "dfo": ([DFO, "poll"], {}),
+    "dfo, confluent producer": ([DFO, "poll"], {"DFO_KAFKA_PRODUCER": "confluent"}),
     "Quix Streams": _peer("quix"),
     "Singer SDK": _peer("singer"),
     "dlt": _peer("dlt"),

@@ -22,10 +22,10 @@ def upgrade() -> None:
     op.create_table(
         "dfo_outbox",
         Column("stream", NAME, primary_key=True),
-        Column("sequence", INT64, primary_key=True, autoincrement=False),
-        Column("topic", Text, nullable=False),
-        Column("key", Text, nullable=False),
-        Column("value", LargeBinary, nullable=False),
+        Column("last_sequence", INT64, primary_key=True, autoincrement=False),
+        Column("first_sequence", INT64, nullable=False),
+        Column("message_keys", Text, nullable=False),  # A JSON array.
+        Column("messages", LargeBinary, nullable=False),  # Zstandard over MessagePack: [[topic, key, value], ...]
     )
     op.create_table(
         "dfo_outbox_marks",

@@ -25,9 +25,11 @@ class TestInMemoryPublisher(EventPublisherContract):
 
 
 class TestKafkaPublisher(EventPublisherContract):
-    @pytest.fixture
-    def connect(self, kafka_servers, topic_prefix, topics):
-        settings = KafkaSettings(bootstrap_servers=kafka_servers, transactional_id_prefix=topic_prefix, partitions=3)
+    @pytest.fixture(params=["kafka-python", "confluent"])
+    def connect(self, request, kafka_servers, topic_prefix, topics):
+        settings = KafkaSettings(
+            bootstrap_servers=kafka_servers, transactional_id_prefix=topic_prefix, partitions=3, producer=request.param
+        )
         create_topics(settings, topics)
         with ExitStack() as publishers:
             yield lambda: publishers.enter_context(closing(KafkaPublisher(settings)))

@@ -37,8 +37,7 @@ def client_config(settings: KafkaSettings, client_class: Any, **own: Any) -> dic
         "client_id": "dfo-trade-engine",
         "bootstrap_timeout_ms": deadline_ms,
         "max_block_ms": deadline_ms,
-        # How long a crashed publisher's transaction can keep consumers waiting, if no successor ends it.
-        "transaction_timeout_ms": max(2 * deadline_ms, 30_000),
+        "transaction_timeout_ms": settings.transaction_timeout_ms,
         "reconnect_backoff_max_ms": 1000,
         # Slept in full whenever a transaction begins before the broker has finished the last one.
         "retry_backoff_ms": 10,

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 
 from dfo_kafka.cluster import Cluster
 from dfo_kafka.committed import committed_values
-from dfo_kafka.corrections import Producer
-from dfo_kafka.link import Link
+from dfo_kafka.producers import FencedProducer, open_producer
 from dfo_kafka.settings import KafkaSettings
 from dfo_trade_engine.delivery.errors import DeliveryError
 from dfo_trade_engine.delivery.messages import Destination, Lease, Message, Position
@@ -21,7 +20,7 @@ class KafkaPublisher:
     def __init__(self, settings: KafkaSettings) -> None:
         self._settings = settings
         self._cluster = Cluster(settings)
-        self._producer: Link | None = None
+        self._producer: FencedProducer | None = None
         self._lease: Lease | None = None
         self._claimed = False
 
@@ -33,9 +32,7 @@ class KafkaPublisher:
         # The same lease needs no new producer: the one we have shut the others out, and no successor is due.
         if self._producer is None or lease != self._lease:
             self._drop_producer()
-            transactional_id = self._settings.transactional_id_prefix + lease.stream
-            producer = Link(self._settings, Producer, transactional_id=transactional_id)
-            producer.call(Producer.init_transactions)
+            producer = open_producer(self._settings, self._settings.transactional_id_prefix + lease.stream)
             self._producer, self._lease = producer, lease
         self._claimed = True
         try:
@@ -50,7 +47,7 @@ class KafkaPublisher:
             return {}
         try:
             counts = {topic: len(self._cluster.leaders(topic)) for topic in {message.topic for message in messages}}
-            return self._producer.call(lambda producer: _transact(producer, messages, counts))
+            return self._producer.transact(messages, counts)
         except BaseException:
             self._drop_producer()
             raise
@@ -73,21 +70,3 @@ class KafkaPublisher:
         if self._producer is not None:
             self._producer.close()
             self._producer = None
-
-
-def _transact(
-    producer: Producer, messages: Sequence[Message], partition_counts: Mapping[str, int]
-) -> Mapping[str, Position]:
-    for topic, count in partition_counts.items():
-        if len(producer.partitions_for(topic)) != count:
-            raise DeliveryError(f"The number of partitions of {topic} has just changed. Nothing was sent.")
-    producer.begin_transaction()
-    sends = [producer.send(topic, value, key.encode()) for topic, key, value in messages]
-    producer.flush()
-    # Neither the flush nor the commit reports a failed send, and the commit would let the others through.
-    receipts = [send.get() for send in sends]
-    producer.commit_transaction()
-    ends: dict[str, dict[int, int]] = {topic: {} for topic in partition_counts}
-    for receipt in receipts:
-        ends[receipt.topic][receipt.partition] = receipt.offset + 1
-    return ends

@@ -14,6 +14,7 @@ from dfo_trade_engine.errors import SettingsError
 PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 PASSWORD_MECHANISMS = ("SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN")
 MECHANISMS = (*PASSWORD_MECHANISMS, "AWS_MSK_IAM", "OAUTHBEARER", "GSSAPI")
+_CHOICES = {"security_protocol": PROTOCOLS, "sasl_mechanism": MECHANISMS, "producer": ("kafka-python", "confluent")}
 
 
 def _as_options(given: object) -> dict[str, Any]:
@@ -47,18 +48,29 @@ class KafkaSettings:
     deadline_seconds: float = 20
     """The longest that any one call may take."""
     transactional_id_prefix: str = "ebury.dfo."
+    producer: str = "kafka-python"
+    """Or `confluent`, which is faster and needs the `fast` extra."""
     options: Any = field(factory=dict, converter=_as_options, repr=False)
     """Further kafka-python options, as a mapping or as JSON. Those that the guarantees rest on are refused."""
 
     def __attrs_post_init__(self) -> None:
         for name in ("partitions", "replication_factor", "min_insync_replicas", "deadline_seconds"):
             _require(0 < getattr(self, name) < 100_000, name, "must be above 0 and below 100000")
-        for name, allowed in (("security_protocol", PROTOCOLS), ("sasl_mechanism", MECHANISMS)):
+        for name, allowed in _CHOICES.items():
             _require(getattr(self, name) in allowed, name, f"must be one of {', '.join(allowed)}")
         self._check_tls()
         self._check_login()
+        if self.producer == "confluent":
+            _require(not self.options, "producer", "cannot be confluent with DFO_KAFKA_OPTIONS")
+            by_password = not self.logs_in or self.sasl_mechanism in PASSWORD_MECHANISMS
+            _require(by_password, "producer", f"cannot be confluent with {self.sasl_mechanism}")
         servers = self.bootstrap_servers.split(",") if self.bootstrap_servers else []
         self.require_private_login([_host(server) for server in servers])
+
+    @property
+    def transaction_timeout_ms(self) -> int:
+        """How long a crashed publisher's transaction can keep consumers waiting, if no successor ends it."""
+        return max(int(self.deadline_seconds * 2_000), 30_000)
 
     @property
     def encrypted(self) -> bool:

@@ -79,11 +79,17 @@ class Session(ABC):
         """Like `among`, for a column whose index must be used whatever the planner knows of the table."""
         return self.among(column, values)
 
-    def replace(self, table: Table, rows: Collection[Row]) -> None:
-        """Insert rows or replace those with the same key, which is the first column. For a sole writer only."""
+    def replace(self, table: Table, rows: Collection[Row], absent: set[Any] | None = None) -> None:
+        """Insert rows or replace those with the same key, which is the first column. For a sole writer only.
+
+        `absent` has keys that this transaction found no row for, which need no deleting. It is kept true.
+        """
         if latest := {row[0]: row for row in rows}:
-            self.execute(delete(table).where(self.look_up(table.columns[0], latest)))
+            if present := latest.keys() - (absent or ()):
+                self.execute(delete(table).where(self.look_up(table.columns[0], present)))
             self.load(table, latest.values())
+            if absent:
+                absent -= latest.keys()
 
     def execute(self, statement: Executable) -> int:
         """Return the number of rows changed."""

@@ -4,6 +4,7 @@ EXTRAS = {
     "alembic": "sql",
     "botocore": "s3",
     "click": "cli",
+    "confluent_kafka": "fast",
     "filelock": "files",
     "httpx": "ice",
     "jinja2": "mail",
@@ -16,6 +17,7 @@ EXTRAS = {
     "sqlalchemy": "sql",
     "tenacity": "service",
     "typed_settings": "settings",
+    "zstandard": "sql",
 }
 
 

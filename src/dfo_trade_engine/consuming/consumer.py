@@ -4,14 +4,15 @@ import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Generic, TypeVar
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, field, frozen
 
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.consuming.holding import update_alert
 from dfo_trade_engine.consuming.ports import ConsumerRepo, ConsumerTransaction
-from dfo_trade_engine.consuming.records import Held, Partition, Reader, Record
+from dfo_trade_engine.consuming.records import Held, Incoming, Partition, Reader, Record
 from dfo_trade_engine.consuming.triage import Fault, Item, Retries, Triage, storable_key
-from dfo_trade_engine.errors import DfoError, InputError
+from dfo_trade_engine.consuming.understanding import Understood, fault_of, understand
+from dfo_trade_engine.errors import StorageError
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +20,6 @@ E = TypeVar("E")
 T = TypeVar("T", bound=ConsumerTransaction)
 
 _REPLAYED_AT_ONCE = 500
-_VERSIONS = 2**63
 
 
 @define(kw_only=True)
@@ -47,15 +47,20 @@ class Consumer(Generic[E, T]):
     clock: Clock
     retries: Retries = Factory(Retries)
     tally: Tally = Factory(Tally)
+    _reached: dict[Partition, int] = field(factory=dict, init=False)
+    """The positions that this process has seen stored, and has read on from."""
 
     def positions(self, partitions: Collection[Partition]) -> Mapping[Partition, int]:
         with self.repo.reading() as state:
-            return state.positions.get(partitions)
+            stored = state.positions.get(partitions)
+        self._reached.update(stored)
+        return stored
 
-    def consume(self, records: Sequence[Record]) -> None:
+    def consume(self, records: Sequence[Record], understood: Sequence[Understood[E]] | None = None) -> None:
         """Return once each record is handled, dropped as a repeat, or held, with the positions moved past it."""
         if records:
-            self._process([self._read(record, None) for record in records])
+            understood = understood or understand(self.readers, records)
+            self._process([_item(record, read, None) for record, read in zip(records, understood, strict=True)])
 
     def replay_due(self) -> int:
         """Try again the held messages whose time has come, and those queued behind them. Return how many."""
@@ -66,20 +71,9 @@ class Consumer(Generic[E, T]):
             ]
         messages = sorted({*due, *behind}, key=lambda each: each.sequence)
         if messages:
-            self._process([self._read(message.record, message) for message in messages])
+            understood = understand(self.readers, [message.record for message in messages])
+            self._process([_item(held.record, read, held) for held, read in zip(messages, understood, strict=True)])
         return len(messages)
-
-    def _read(self, record: Record, held: Held | None) -> Item[E]:
-        event: Fault | None = None
-        try:
-            if incoming := self.readers[record.partition.topic](record):
-                if incoming.version is not None and not 0 <= incoming.version < _VERSIONS:
-                    raise InputError("The version is negative or too large.")
-                return Item(record, storable_key(incoming.key), incoming.version, incoming.event, held)
-        except Exception as error:  # noqa: BLE001
-            event = _fault(error, may_pass=False)
-        key = held.key if held else storable_key((record.key or b"").decode(errors="backslashreplace"))
-        return Item(record, key, None, event, held)
 
     def _process(self, items: Sequence[Item[E]]) -> None:
         """Halve a batch that the handler fails on, until the event at fault stands alone."""
@@ -88,7 +82,7 @@ class Consumer(Generic[E, T]):
         except _OvertakenError:
             self._process(items)
         except Exception as error:
-            fault = _fault(error, may_pass=True)
+            fault = fault_of(error, may_pass=True)
             if len(items) > 1:
                 self._process(items[: len(items) // 2])
                 self._process(items[len(items) // 2 :])
@@ -101,6 +95,7 @@ class Consumer(Generic[E, T]):
         with self.repo.work() as state:
             # A process that has lost a partition may still be at work on it, and the lock keeps the two apart.
             stored = state.positions.lock({item.record.partition for item in items})
+            self._require_no_gap(stored)
             items = [item for item in items if item.held or item.record.offset >= stored[item.record.partition]]
             seen = state.versions.get({item.key for item in items if item.version is not None})
             triage = Triage[E](seen, _held_for(items, state), self.retries, self.clock())
@@ -112,7 +107,9 @@ class Consumer(Generic[E, T]):
             if triage.events:
                 self.handle(triage.events, state)
             self._store_held(triage, state)
-            state.positions.save({item.record.partition: item.record.offset + 1 for item in items if not item.held})
+            positions = {item.record.partition: item.record.offset + 1 for item in items if not item.held}
+            state.positions.save(positions)
+        self._reached.update(positions)
         self.tally.handled += len(triage.events)
         self.tally.repeats += triage.repeats
         self.tally.held += len(triage.added)
@@ -124,6 +121,11 @@ class Consumer(Generic[E, T]):
                     "Held as %s: %s, partition %d, offset %d. See `dfo held list`.",
                     *(message.kind, partition.topic, partition.number, offset),
                 )
+
+    def _require_no_gap(self, stored: Mapping[Partition, int]) -> None:
+        if any(offset < self._reached.get(partition, 0) for partition, offset in stored.items()):
+            self._reached.clear()
+            raise StorageError("The stored positions have gone back, as after a restore. Reading resumes from them.")
 
     def _store_held(self, triage: Triage[E], state: T) -> None:
         if triage.added or triage.updated or triage.removed:
@@ -140,10 +142,8 @@ def _held_for(items: Sequence[Item[E]], state: ConsumerTransaction) -> list[Held
     return sorted({*replayed, *of_keys}, key=lambda each: each.sequence)
 
 
-def _fault(error: Exception, *, may_pass: bool) -> Fault:
-    """Lay the error at the message's door, unless it is an outage."""
-    if isinstance(error, InputError):
-        return Fault(reason=str(error), may_pass=False)
-    if isinstance(error, DfoError):
-        raise error
-    return Fault(reason=f"{type(error).__name__}: {error}", may_pass=may_pass)
+def _item(record: Record, read: Understood[E], held: Held | None) -> Item[E]:
+    if isinstance(read, Incoming):
+        return Item(record, storable_key(read.key), read.version, read.event, held)
+    key = held.key if held else storable_key((record.key or b"").decode(errors="backslashreplace"))
+    return Item(record, key, None, read, held)

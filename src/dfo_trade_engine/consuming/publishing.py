@@ -47,9 +47,13 @@ class PublishingTransaction(ConsumerTransaction, Protocol):
         """
 
 
+def output_of(event: Versioned) -> Output:
+    return Output(event.key, event.version, encode(event))
+
+
 def publish(state: PublishingTransaction, topic: str, events: Iterable[Versioned]) -> None:
     """Queue the events, in order, leaving out any that is not above the last version published of its key."""
-    outputs = [Output(event.key, event.version, encode(event)) for event in events]
+    outputs = [event if isinstance(event, Output) else output_of(event) for event in events]
     if any(len(output.value) > _LARGEST_MESSAGE for output in outputs):
         raise InputError(f"The event would be over {_LARGEST_MESSAGE:,} bytes.")
     state.outbox.append([Message(topic, key, value) for key, _, value in keep_newer(state.published, topic, outputs)])

@@ -45,7 +45,7 @@ class Outbox(Protocol):
         """Return the oldest rows, oldest first."""
 
     def remove(self, rows: Sequence[OutboxRow]) -> None:
-        """Remove exactly these rows."""
+        """Remove these rows, which `head` gave as the oldest."""
 
     def clear(self) -> None:
         """Remove every row."""

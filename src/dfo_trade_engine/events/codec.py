@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from typing import Any, TypeVar
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, TypeVar, Union, get_args, get_origin
 
 import attrs
 from cattrs import BaseValidationError, Converter, transform_error
+from cattrs.fns import identity
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 from msgspec import to_builtins
 
@@ -36,17 +39,22 @@ def decode(value: bytes, kind: type[T]) -> T:
         raise InputError(f"Not readable as JSON: {error}") from error
     if not isinstance(document, dict):
         raise InputError(f"Not a valid {kind.__name__}: it is not a JSON object.")
-    known = getattr(attrs.fields(kind), "schema_version", None)  # type: ignore[arg-type]
-    if known is not None and (found := document.get("schemaVersion")) != known.default:
+    record_class: type = kind
+    known, structure = _reader_of(record_class)
+    if known is not None and (found := document.get("schemaVersion")) != known:
         if found is None:
             raise InputError(f"Not a valid {kind.__name__}: it has no schemaVersion.")
-        raise UnknownSchemaError(
-            f"This release reads {kind.__name__} with schemaVersion {known.default}, not {found!r:.20}."
-        )
+        raise UnknownSchemaError(f"This release reads {kind.__name__} with schemaVersion {known}, not {found!r:.20}.")
     try:
-        return _converter.structure(document, kind)
+        return structure(document, kind)  # type: ignore[no-any-return]
     except BaseValidationError as error:
         raise InputError(f"Not a valid {kind.__name__}: {'; '.join(transform_error(error))}") from error
+
+
+@cache
+def _reader_of(kind: type) -> tuple[int | None, Callable[[Any, type], Any]]:
+    version = attrs.fields_dict(kind).get("schema_version")
+    return version.default if version else None, _converter.get_structure_hook(kind)
 
 
 def format_time(moment: datetime) -> str:
@@ -90,18 +98,37 @@ def _wire_names(kind: type) -> dict[str, Any]:
     return names
 
 
+def _optional(kind: Any) -> Any:
+    """Return the X of `X | None`, and None for any other type."""
+    members = [each for each in get_args(kind) if each is not NoneType]
+    return members[0] if get_origin(kind) in (Union, UnionType) and len(members) == 1 else None
+
+
+# cattrs's own hooks for optional values look the inner hook up anew for each value.
+def _structure_optional(kind: Any) -> Callable[[Any, Any], Any]:
+    hook = _converter.get_structure_hook(inner := _optional(kind))
+    return lambda value, _: None if value is None else hook(value, inner)
+
+
+def _unstructure_optional(kind: Any) -> Callable[[Any], Any]:
+    hook = _converter.get_unstructure_hook(_optional(kind))
+    return identity if hook is identity else lambda value: None if value is None else hook(value)
+
+
 _converter = Converter()
 _converter.register_structure_hook(str, _only(str))
 _converter.register_structure_hook(int, _only(int))
 _converter.register_structure_hook(bool, _only(bool))
 _converter.register_structure_hook(JsonObject, _only(dict))
-_converter.register_unstructure_hook(JsonObject, lambda value: value)
+_converter.register_unstructure_hook(JsonObject, identity)
 _converter.register_structure_hook(datetime, _parse_time)
 _converter.register_unstructure_hook(datetime, format_time)
 _converter.register_structure_hook(date, lambda text, _: date.fromisoformat(text))
 _converter.register_unstructure_hook(date, date.isoformat)
 _converter.register_structure_hook(Decimal, _parse_decimal)
 _converter.register_unstructure_hook(Decimal, "{:f}".format)
+_converter.register_structure_hook_factory(lambda kind: _optional(kind) is not None, _structure_optional)
+_converter.register_unstructure_hook_factory(lambda kind: _optional(kind) is not None, _unstructure_optional)
 _converter.register_structure_hook_factory(
     attrs.has, lambda kind: make_dict_structure_fn(kind, _converter, **_wire_names(kind))
 )

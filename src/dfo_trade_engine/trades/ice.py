@@ -1,9 +1,10 @@
 """Translates the first topic's events, one for one."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
+from dfo_trade_engine.consuming.publishing import Output, output_of
 from dfo_trade_engine.consuming.records import Incoming, Reader, Record, events_of
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.ice_trade_update import Ebury, IceTradeUpdate
@@ -24,14 +25,17 @@ _LIFECYCLES: dict[str, Lifecycle] = {
 _CAPACITIES: dict[str, Capacity] = {"deal": "DEAL", "mtch": "MTCH", "aotc": "AOTC"}
 
 
-def ice_reader(settings: TradeSettings) -> Reader[TradeUpdate]:
-    updates = events_of(IceTradeUpdate)
+_read_update = events_of(IceTradeUpdate)
 
-    def translated(record: Record) -> Incoming[TradeUpdate] | None:
-        incoming = updates(record)
-        return incoming and Incoming(incoming.key, incoming.version, translate_ice(incoming.event, settings))
 
-    return translated
+def ice_reader(settings: TradeSettings) -> Reader[Output]:
+    """It can be pickled and gives encoded events, so that all of the work can go to another process."""
+    return partial(_translated, settings)
+
+
+def _translated(settings: TradeSettings, record: Record) -> Incoming[Output] | None:
+    incoming = _read_update(record)
+    return incoming and Incoming(incoming.key, incoming.version, output_of(translate_ice(incoming.event, settings)))
 
 
 def translate_ice(event: IceTradeUpdate, settings: TradeSettings) -> TradeUpdate:

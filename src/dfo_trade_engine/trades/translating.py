@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from attrs import evolve, frozen
 
-from dfo_trade_engine.consuming.publishing import Published, PublishingTransaction, publish
+from dfo_trade_engine.consuming.publishing import Output, Published, PublishingTransaction, publish
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.trade_update import Side, TradeUpdate
@@ -29,7 +29,7 @@ class Revision:
     """Given the trade's last event, returns its state now. Its version, key and time are filled in for it."""
 
 
-Translation: TypeAlias = TradeUpdate | Revision
+Translation: TypeAlias = TradeUpdate | Output | Revision
 """An event that already has its version is published as it is."""
 
 
@@ -55,11 +55,11 @@ class Translating:
                     "DFO_TRADES_STREAM."
                 )
 
-    def _events(self, translations: Sequence[Translation], published: Published) -> Iterator[TradeUpdate]:
+    def _events(self, translations: Sequence[Translation], published: Published) -> Iterator[TradeUpdate | Output]:
         stored = published.get(self.topic, {each.id for each in translations if isinstance(each, Revision)})
         last = {key: decode(output.value, TradeUpdate) for key, output in stored.items()}
         for each in translations:
-            if isinstance(each, TradeUpdate):
+            if not isinstance(each, Revision):
                 yield each
             elif event := _next_event(each, last.get(each.id)):
                 last[each.id] = event

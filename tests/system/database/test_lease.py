@@ -29,9 +29,9 @@ def freeze(here):
         os.kill(os.getpid(), signal.SIGSTOP)
 
 class Stale(list):
-    def __iter__(self):
-        yield self[0]
+    def __getitem__(self, part):
         freeze("in-a-copy")
+        return super().__getitem__(part)
 
 repo = SqlPollState(create_database_engine(url), float(term))
 with repo.lease() as lease:

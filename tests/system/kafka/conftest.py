@@ -9,8 +9,15 @@ from dfo_kafka.settings import KafkaSettings
 
 
 @pytest.fixture
-def settings(kafka_servers, topic_prefix):
-    return KafkaSettings(bootstrap_servers=kafka_servers, transactional_id_prefix=topic_prefix, partitions=3)
+def producer():
+    return "kafka-python"
+
+
+@pytest.fixture
+def settings(kafka_servers, topic_prefix, producer):
+    return KafkaSettings(
+        bootstrap_servers=kafka_servers, transactional_id_prefix=topic_prefix, partitions=3, producer=producer
+    )
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from attrs import evolve
 from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions
 
 from dfo_kafka.cluster import Cluster, create_topics
+from dfo_kafka.confluent import ConfluentProducer
 from dfo_kafka.corrections import Producer
 from dfo_kafka.link import Link
 from dfo_trade_engine.delivery.errors import DeliveryError
@@ -97,6 +98,7 @@ def test_a_producer_that_asks_for_a_missing_topic_does_not_create_it(settings, a
     assert f"{topic_prefix}missing" not in admin.list_topics()
 
 
+@pytest.mark.parametrize("producer", ["kafka-python", "confluent"])
 def test_keys_are_placed_as_java_places_them(settings, connect, topic_prefix):
     ours, theirs = create_topics(evolve(settings, partitions=12), [f"{topic_prefix}ours", f"{topic_prefix}theirs"])
     keys = [f"EBFX{number:011}" for number in range(300)] + ["a", "ab", "abc", "Muñoz", "株式会社"]
@@ -112,6 +114,7 @@ def test_keys_are_placed_as_java_places_them(settings, connect, topic_prefix):
     assert set(placed.values()) == set(range(12))
 
 
+@pytest.mark.parametrize("producer", ["kafka-python", "confluent"])
 def test_added_partitions_are_seen_and_no_key_is_placed_by_the_old_count(settings, connect, topic):
     publisher = connect(settings)
     deliver(publisher, numbered(topic, range(1)))
@@ -124,6 +127,7 @@ def test_added_partitions_are_seen_and_no_key_is_placed_by_the_old_count(setting
     assert set(deliver(publisher, numbered(topic, range(50)))[topic]) == set(range(5))
 
 
+@pytest.mark.parametrize("producer", ["kafka-python", "confluent"])
 def test_a_paused_former_leader_is_fenced(settings, connect, topic):
     former, successor = connect(settings), connect(settings)
     zero, one, two = numbered(topic, range(3), key="same")
@@ -135,6 +139,7 @@ def test_a_paused_former_leader_is_fenced(settings, connect, topic):
     assert [record.value() for record in consume(settings, topic, 2)] == values([zero, two])
 
 
+@pytest.mark.parametrize("producer", ["kafka-python", "confluent"])
 def test_a_claim_aborts_what_a_former_leader_was_about_to_commit(settings, connect, topic):
     former = leave_open(settings, numbered(topic, range(10)))
     publisher, later = connect(settings), numbered(topic, range(10, 20))
@@ -176,13 +181,14 @@ def test_a_compacted_topic_reads_as_its_latest_values(settings, connect, admin, 
     eventually(lambda: list(publisher.read(topic, {})) == values(versions[-1:] + last))
 
 
+@pytest.mark.parametrize("producer", ["kafka-python", "confluent"])
 def test_a_refused_batch_hides_the_whole_run_and_the_next_claim_delivers(settings, connect, admin, topic):
     strict = f"{topic}-strict"
     admin.create_topics(
         {strict: {"num_partitions": 1, "configs": {"max.message.bytes": "500"}}}, wait_for_metadata=True
     )
     publisher, accepted = connect(settings), numbered(topic, range(10, 40))
-    with pytest.raises(DeliveryError, match="MessageSizeTooLarge"):
+    with pytest.raises(DeliveryError, match=r"MessageSizeTooLarge|Message size too large"):
         deliver(publisher, [*accepted, Message(strict, "big", b"x" * 1000)])
     assert consume(settings, topic, 1, isolation="read_uncommitted")
     assert list(publisher.read(topic, {})) == []
@@ -190,6 +196,7 @@ def test_a_refused_batch_hides_the_whole_run_and_the_next_claim_delivers(setting
     assert sorted(record.value() for record in consume(settings, topic, 30)) == values(accepted)
 
 
+@pytest.mark.parametrize("producer", ["kafka-python", "confluent"])
 def test_large_values_reach_another_client_whole(settings, connect, topic):
     sizes = (70_000, 900_000, 1_000_000, 1_000_000, 10)
     messages = [Message(topic, "same", b"x" * size) for size in sizes]
@@ -224,7 +231,12 @@ def test_a_dead_broker_is_an_error_at_idle_cpu_and_delivery_resumes_with_it(star
     for link in (sending, committing):
         for step in (Producer.init_transactions, Producer.begin_transaction, send):
             link.call(step)
+    confluent = ConfluentProducer(hasty, "confluent")
+    confluent.transact(numbered(scratch, range(1)), {scratch: 3})
     kafka.kill()
+    with pytest.raises(DeliveryError, match="A request to Kafka"):
+        confluent.transact(numbered(scratch, range(1)), {scratch: 3})
+    confluent.close()
 
     def publish():
         deliver(publisher, numbered(topic, range(2, 3)), SECOND)

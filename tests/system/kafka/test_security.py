@@ -21,7 +21,7 @@ from dfo_trade_engine.testing.contracts.publisher import deliver, numbered, valu
 
 
 @pytest.fixture
-def settings(local_kafka, topic_prefix):
+def settings(local_kafka, topic_prefix, producer):
     return KafkaSettings(
         bootstrap_servers=local_kafka.secure_servers,
         security_protocol="SASL_SSL",
@@ -30,6 +30,7 @@ def settings(local_kafka, topic_prefix):
         password=local_kafka.password,
         transactional_id_prefix=topic_prefix,
         partitions=2,
+        producer=producer,
     )
 
 
@@ -51,6 +52,7 @@ def refusal(settings, connect):
     return str(raised.value)
 
 
+@pytest.mark.parametrize("producer", ["kafka-python", "confluent"])
 def test_scram_over_tls_delivers_and_logs_no_login(settings, connect, topic, caplog):
     caplog.set_level(logging.DEBUG)
     publisher, messages = connect(settings), numbered(topic, range(5))
@@ -90,6 +92,7 @@ def test_an_untrusted_authority_is_one_line_without_the_password(settings, conne
     assert settings.password not in message
 
 
+@pytest.mark.parametrize("producer", ["kafka-python", "confluent"])
 def test_the_documented_acls_are_enough_for_topics_made_by_someone_else(settings, connect, topic, allow, local_kafka):
     restricted = evolve(settings, username=local_kafka.restricted)
     assert "denied access" in refusal(restricted, connect)

@@ -156,3 +156,17 @@ def test_whatever_fails_versions_only_rise_and_the_newest_is_handled(history, ba
 def test_whatever_fails_each_unversioned_event_is_handled_once_and_in_order(history, batch_size):
     for sent, handled in play(history, STEPS, batch_size):
         assert handled == sent
+
+
+def test_database_restored_under_a_running_consumer_leaves_no_gap(rig):
+    rig.send("a1", STEPS)
+    rig.run()
+    backup = rig.repo.backup()
+    rig.send("a2", STEPS)
+    rig.run()
+    rig.repo.restore(backup)
+    rig.send("a3", STEPS)
+    with pytest.raises(StorageError, match="gone back"):
+        rig.run()
+    rig.run()
+    assert rig.handled == "a1 a2 a3"

@@ -1,19 +1,25 @@
 """A stream's outbox. Any transaction may append to it, with or without the lease.
 
-Two marks go with it. `appended` is the last sequence given out. Its row stays locked until the appender
-commits, so rows become visible in order and none ever appears ahead of one that was already read.
-`removed` is a sequence up to which no row is left, so that reads skip the dead rows that await a vacuum.
+Messages are stored in compressed parcels, which cost a tenth of a row for each. Two marks go with them.
+`appended` is the last sequence given out. Its row stays locked until the appender commits, so messages
+become visible in order. `removed` is the last sequence delivered, and a parcel goes when it is passed.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import ColumnElement, delete, func, select
+import msgspec
+import zstandard
+from sqlalchemy import ColumnElement, case, delete, func, or_, select
 
 from dfo_postgres.delivery import tables
 from dfo_postgres.delivery.tables import outbox, outbox_marks
-from dfo_postgres.session import Session
+from dfo_postgres.session import Row, Session
 from dfo_trade_engine.delivery.messages import Binding, Destination, Message, OutboxRow
+
+_PARCEL_MESSAGES = 250
+_unpack = msgspec.msgpack.Decoder(list[Message]).decode
 
 
 class SqlOutbox:
@@ -24,27 +30,31 @@ class SqlOutbox:
     def append(self, messages: Sequence[Message]) -> None:
         if not messages:
             return
-        stream, count = self._stream, len(messages)
-        [last] = self._set_mark("appended", first=count, later=outbox_marks.c.sequence + count)
-        rows = ((stream, sequence, *message) for sequence, message in enumerate(messages, last - count + 1))
-        self._session.load(outbox, rows)
+        count = len(messages)
+        first = self._set_mark("appended", first=count, later=outbox_marks.c.sequence + count) - count + 1
+        starts = range(0, count, _PARCEL_MESSAGES)
+        self._session.load(outbox, (self._parcel(first + at, messages[at : at + _PARCEL_MESSAGES]) for at in starts))
 
     def head(self, limit: int) -> Sequence[OutboxRow]:
-        query = select(outbox.c.sequence, outbox.c.topic, outbox.c.key, outbox.c.value).where(self._waiting())
-        rows = self._session.page(query, outbox.c.sequence, None, limit)
-        return [OutboxRow(sequence, Message(topic, key, value)) for sequence, topic, key, value in rows]
+        removed = self._mark("removed")
+        reach = outbox.c.last_sequence <= removed + limit + _PARCEL_MESSAGES
+        return self._rows(reach & (outbox.c.first_sequence <= removed + limit))[:limit]
 
     def remove(self, rows: Sequence[OutboxRow]) -> None:
-        if not (sequences := {row.sequence for row in rows}):
-            return
-        first, last = min(sequences), max(sequences)
-        chosen = (outbox.c.stream == self._stream) & outbox.c.sequence.between(first, last)
-        if len(sequences) <= last - first:
-            chosen &= self._session.among(outbox.c.sequence, sequences)
-        self._delete(chosen)
+        if rows:
+            self._remove_up_to(rows[-1].sequence)
 
     def clear(self) -> None:
-        self._delete(self._waiting())
+        self._remove_up_to(self._session.values(select(self._mark("appended")))[0])
+
+    def count(self) -> int:
+        return int(self._session.values(select(self._mark("appended") - self._mark("removed")))[0])
+
+    def count_by_key(self, keys: Collection[str]) -> Mapping[str, int]:
+        if not keys:
+            return {}
+        mentions = (outbox.c.message_keys.contains(msgspec.json.encode(key).decode(), autoescape=True) for key in keys)
+        return Counter(row.message.key for row in self._rows(or_(*mentions)) if row.message.key in keys)
 
     def bindings(self) -> Mapping[str, Binding]:
         return {
@@ -64,21 +74,36 @@ class SqlOutbox:
         ]
         self._session.load(table, rows)
 
-    def _delete(self, chosen: ColumnElement[bool]) -> None:
-        self._session.execute(delete(outbox).where(chosen))
-        oldest = select(outbox.c.sequence).where(self._waiting()).order_by(outbox.c.sequence).limit(1)
-        # One statement, so that an append which commits meanwhile is seen by both halves or by neither.
-        [removed] = self._session.values(select(func.coalesce(oldest.scalar_subquery() - 1, self._mark("appended"))))
-        self._set_mark("removed", first=removed, later=removed)
+    def _parcel(self, first: int, messages: Sequence[Message]) -> Row:
+        keys = msgspec.json.encode([message.key for message in messages]).decode()
+        packed = zstandard.compress(msgspec.msgpack.encode(messages), 1)
+        return self._stream, first + len(messages) - 1, first, keys, packed
 
-    def _waiting(self) -> ColumnElement[bool]:
-        return (outbox.c.stream == self._stream) & (outbox.c.sequence > self._mark("removed"))
+    def _rows(self, condition: ColumnElement[bool]) -> list[OutboxRow]:
+        # The mark also skips the dead rows that await a vacuum.
+        removed = self._mark("removed")
+        waiting = (outbox.c.stream == self._stream) & (outbox.c.last_sequence > removed) & condition
+        parcels = (
+            select(removed, outbox.c.first_sequence, outbox.c.messages).where(waiting).order_by(outbox.c.last_sequence)
+        )
+        return [
+            OutboxRow(sequence, message)
+            for delivered, first, packed in self._session.rows(parcels)
+            for sequence, message in enumerate(_unpack(zstandard.decompress(packed)), first)
+            if sequence > delivered
+        ]
+
+    def _remove_up_to(self, sequence: int) -> None:
+        passed = (outbox.c.last_sequence > self._mark("removed")) & (outbox.c.last_sequence <= sequence)
+        self._session.execute(delete(outbox).where(outbox.c.stream == self._stream, passed))
+        mark = outbox_marks.c.sequence
+        self._set_mark("removed", first=sequence, later=case((mark > sequence, mark), else_=sequence))
 
     def _mark(self, name: str) -> ColumnElement[int]:
         mark = select(outbox_marks.c.sequence).filter_by(stream=self._stream, mark=name)
         return func.coalesce(mark.scalar_subquery(), 0)
 
-    def _set_mark(self, name: str, *, first: int, later: ColumnElement[int] | int) -> list[int]:
+    def _set_mark(self, name: str, *, first: int, later: ColumnElement[int]) -> int:
         insert = self._session.insert(outbox_marks).values(stream=self._stream, mark=name, sequence=first)
         upsert = insert.on_conflict_do_update(index_elements=["stream", "mark"], set_={"sequence": later})
-        return self._session.values(upsert.returning(outbox_marks.c.sequence))
+        return int(self._session.values(upsert.returning(outbox_marks.c.sequence))[0])

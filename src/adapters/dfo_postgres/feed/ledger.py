@@ -30,6 +30,7 @@ def _entries(rows: Iterable[Row]) -> list[LedgerEntry]:
 class SqlLedger:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._absent: set[EburyLegId] = set()
 
     def find(self, ids: Collection[EburyLegId], holders: Collection[IceLegId] = ()) -> Sequence[LedgerEntry]:
         if not ids and not holders:
@@ -37,10 +38,12 @@ class SqlLedger:
         session = self._session
         by_id = select(ledger).where(session.look_up(ledger.c.id, ids))
         by_holder = select(ledger).where(session.look_up(ledger.c.holder, holders), ~session.among(ledger.c.id, ids))
-        return _entries(session.rows(union_all(by_id, by_holder)))
+        entries = _entries(session.rows(union_all(by_id, by_holder) if holders else by_id))
+        self._absent = set(ids).difference(entry.id for entry in entries)
+        return entries
 
     def save(self, entries: Collection[LedgerEntry]) -> None:
-        self._session.replace(ledger, list(map(_to_row, entries)))
+        self._session.replace(ledger, list(map(_to_row, entries)), self._absent)
 
     def page(self, after: EburyLegId | None, limit: int) -> Sequence[LedgerEntry]:
         return _entries(self._session.page(select(ledger), ledger.c.id, after, limit))

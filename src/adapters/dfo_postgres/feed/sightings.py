@@ -18,15 +18,17 @@ _leg_id = sightings.c.leg_id
 class SqlSightings:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._absent: set[IceLegId] = set()
 
     def get(self, leg_ids: Collection[IceLegId]) -> Mapping[IceLegId, Sighting]:
         if not leg_ids:
             return {}
         rows = self._session.rows(select(sightings).where(self._session.look_up(_leg_id, leg_ids)))
+        self._absent = set(leg_ids).difference(row[0] for row in rows)
         return {row[0]: Sighting(**dict(zip(_FIELDS, row, strict=True))) for row in rows}
 
     def save(self, sightings: Collection[Sighting]) -> None:
-        self._session.replace(tables.sightings, list(map(_to_row, sightings)))
+        self._session.replace(tables.sightings, list(map(_to_row, sightings)), self._absent)
 
     def updated_in(self, start: datetime, end: datetime, after: IceLegId | None, limit: int) -> Sequence[IceLegId]:
         query = select(_leg_id).where(UNDELETED, sightings.c.updated_at >= start, sightings.c.updated_at < end)

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, func, select, union
+from sqlalchemy import ColumnElement, select, union
 
 from dfo_postgres.delivery.alerts import SqlAlerts
-from dfo_postgres.delivery.tables import outbox, outbox_marks
+from dfo_postgres.delivery.outbox import SqlOutbox
 from dfo_postgres.feed.failures import SqlFailures
 from dfo_postgres.feed.ledger import SqlLedger
 from dfo_postgres.feed.sightings import SqlSightings
@@ -30,7 +30,7 @@ class SqlFeedView:
         session = self._session
         return Freshness(
             polled_at=SqlBookmarks(session).progress().polled_at,
-            undelivered=session.values(select(func.count()).where(_in_outbox()))[0],
+            undelivered=SqlOutbox(session, STREAM).count(),
             alerts=tuple(SqlAlerts(session, STREAM).all()),
         )
 
@@ -79,16 +79,9 @@ class SqlFeedView:
         }
 
     def undelivered(self, keys: Collection[str]) -> Mapping[str, int]:
-        query = select(outbox.c.key, func.count()).where(_in_outbox(), self._session.among(outbox.c.key, keys))
-        return {key: number for key, number in self._session.rows(query.group_by(outbox.c.key))}  # noqa: C416
+        return SqlOutbox(self._session, STREAM).count_by_key(keys)
 
 
 def _is_of(ids: ColumnElement[str], code: str) -> ColumnElement[bool]:
     """A leg's id is its trade's code and three digits. Postgres takes no collation inside a BETWEEN."""
     return (ids >= f"{code}000") & (ids <= f"{code}999") if len(code) == _TRADE_CODE_LENGTH else ids == code
-
-
-def _in_outbox() -> ColumnElement[bool]:
-    """The mark skips the delivered rows that await a vacuum."""
-    removed = select(outbox_marks.c.sequence).filter_by(stream=STREAM, mark="removed").scalar_subquery()
-    return (outbox.c.stream == STREAM) & (outbox.c.sequence > func.coalesce(removed, 0))

@@ -15,6 +15,7 @@ from dfo_trade_engine.consuming import Consumer, follow
 from dfo_trade_engine.consuming.consumer import Tally
 from dfo_trade_engine.consuming.ports import Source
 from dfo_trade_engine.delivery.duty import RelayDuty
+from dfo_trade_engine.stages import Stage, in_turn
 
 _LONGEST_PAUSE_SECONDS = 15
 _OUTBOX_CHECK_SECONDS = 0.2
@@ -29,6 +30,7 @@ class ConsumerService:
     """Raises unless the database is ready."""
     monitoring: Callable[[], AbstractContextManager[Health]]
     """Serves the metrics and health endpoints while the consumer runs until stopped."""
+    reading_stage: Stage = in_turn
 
     def run(
         self,
@@ -71,7 +73,14 @@ class ConsumerService:
                 if self.duty and len(turns) < 2:
                     turns.append(relay.submit(self.duty.turn))
 
-            follow(self.consumer, self.source, once=once, should_stop=stop.is_set, after_batch=between_batches)
+            follow(
+                self.consumer,
+                self.source,
+                once=once,
+                should_stop=stop.is_set,
+                after_batch=between_batches,
+                reading_stage=self.reading_stage,
+            )
         for turn in turns:
             turn.result()
         if once and self.duty:

@@ -1,7 +1,7 @@
 """`dfo translate`."""
 
 import click
-from attrs import asdict
+from attrs import asdict, evolve
 
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import show
@@ -9,6 +9,7 @@ from dfo_runner.cli.session import Session, command
 from dfo_runner.consuming.options import once_option
 from dfo_runner.consuming.recovery import OutputStream, recovery_commands
 from dfo_runner.settings import Settings
+from dfo_runner.stages import in_process
 from dfo_runner.trades.wiring import COMMAND, open_translator
 from dfo_runner.wording import count
 from dfo_trade_engine.events.topics import Topics
@@ -29,7 +30,9 @@ def _follow(session: Session, once: bool, as_json: bool) -> None:
     if click.get_current_context().invoked_subcommand:
         return
     with open_translator(session.settings) as service:
-        tally = service.run(once=once, stop=session.stop)
+        # Only ICE's reader can be sent to another process.
+        only_ice = set(session.settings.section(TradeSettings).sources) == {"ice"}
+        tally = (evolve(service, reading_stage=in_process) if only_ice else service).run(once=once, stop=session.stop)
     handled, repeats = count(tally.handled, "message"), count(tally.repeats, "repeat")
     show(asdict(tally), f"Translated {handled}, dropped {repeats}, held {tally.held}.", as_json=as_json)
 

@@ -51,8 +51,6 @@ def open_translator(settings: Settings, *, engine: "Engine | None" = None) -> It
 
         def check() -> None:
             service.check()
-            # A restore may have moved the positions back since the last attempt.
-            service.source.rewind()
             with service.consumer.repo.reading() as state:
                 handle.require_same_side(state.published)
 

@@ -105,13 +105,15 @@ class StreamRepoContract:
         assert messages(waiting(repo, lease, limit=3)) == sent[:3]
 
     def test_only_the_given_rows_are_removed(self, repo: StreamRepo, lease: Lease) -> None:
-        append(repo, lease, A, B, C, D)
+        append(repo, lease, A, B, C)
+        append(repo, lease, D)
         a, b, c, d = waiting(repo, lease)
-        remove(repo, lease, d, b)
+        remove(repo, lease, a, b)
         remove(repo, lease)
-        assert list(waiting(repo, lease)) == [a, c]
-        remove(repo, lease, a)
-        assert list(waiting(repo, lease)) == [c]
+        assert list(waiting(repo, lease)) == [c, d]
+        assert list(waiting(repo, lease, limit=1)) == [c]
+        remove(repo, lease, c)
+        assert list(waiting(repo, lease)) == [d]
 
     def test_removing_a_row_twice_spares_later_ones(self, repo: StreamRepo, lease: Lease) -> None:
         append(repo, lease, A)

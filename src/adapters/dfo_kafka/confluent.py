@@ -1,0 +1,95 @@
+"""A producer on librdkafka, which spends a fraction of kafka-python's time on each message."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException, Producer
+
+from dfo_kafka.producers import require_partitions
+from dfo_kafka.settings import KafkaSettings
+from dfo_trade_engine.delivery.errors import DeliveryError
+from dfo_trade_engine.delivery.messages import Message, Position
+from dfo_trade_engine.errors import SettingsError
+
+_DENIED = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED)
+
+
+class ConfluentProducer:
+    def __init__(self, settings: KafkaSettings, transactional_id: str) -> None:
+        self._settings = settings
+        self._first_counts: dict[str, int] = {}
+        with self._translated():
+            self._producer = Producer(_config(settings, transactional_id))
+            self._producer.init_transactions(settings.deadline_seconds)
+
+    def transact(self, messages: Sequence[Message], partition_counts: Mapping[str, int]) -> Mapping[str, Position]:
+        producer, deadline = self._producer, time.monotonic() + self._settings.deadline_seconds
+        ends: dict[str, dict[int, int]] = {topic: {} for topic in partition_counts}
+        errors: list[KafkaError] = []
+
+        def note(error: KafkaError | None, receipt: Any) -> None:
+            if error is None:
+                ends[receipt.topic()][receipt.partition()] = receipt.offset() + 1
+            else:
+                errors.append(error)
+
+        def time_left() -> float:
+            return max(deadline - time.monotonic(), 0.001)
+
+        with self._translated():
+            for topic, count in partition_counts.items():
+                require_partitions(topic, len(producer.list_topics(topic, time_left()).topics[topic].partitions), count)
+                # Asking has refreshed the client's own count, so compare with the first one too.
+                require_partitions(topic, self._first_counts.setdefault(topic, count), count)
+            producer.begin_transaction()
+            for topic, key, value in messages:
+                producer.produce(topic, value, key.encode(), on_delivery=note)
+            if producer.flush(time_left()):
+                errors.append(KafkaError(KafkaError._TIMED_OUT))
+            if errors:
+                raise KafkaException(errors[0])
+            producer.commit_transaction(time_left())
+        return ends
+
+    def close(self) -> None:
+        # The client's own `close` would wait to send what is queued.
+        self._producer.purge(blocking=False)
+        self._producer.poll(0)
+        del self._producer
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        kafka = f"Kafka at {self._settings.bootstrap_servers}"
+        try:
+            yield
+        except KafkaException as raised:
+            error = raised.args[0]
+            cause = " ".join(error.str().split())[:300]
+            if error.code() in _DENIED:
+                raise SettingsError(f"{kafka} denied access. Check the ACLs in docs/kafka.md ({cause}).") from None
+            raise DeliveryError(f"A request to {kafka} failed ({cause}).") from None
+
+
+def _config(settings: KafkaSettings, transactional_id: str) -> dict[str, Any]:
+    files = {"ca": settings.ca_file, "certificate": settings.cert_file, "key": settings.key_file}
+    login = {"mechanism": settings.sasl_mechanism, "username": settings.username, "password": settings.password}
+    return {
+        "bootstrap.servers": settings.bootstrap_servers,
+        "security.protocol": settings.security_protocol,
+        **{f"ssl.{name}.location": str(path) for name, path in files.items() if path},
+        **{f"sasl.{name}": value for name, value in login.items() if settings.logs_in},
+        "client.id": "dfo-trade-engine",
+        "transactional.id": transactional_id,
+        "transaction.timeout.ms": settings.transaction_timeout_ms,
+        # librdkafka's default places keys differently from Java.
+        "partitioner": "murmur2_random",
+        "allow.auto.create.topics": False,
+        "message.max.bytes": 4 * 1024 * 1024,
+        "batch.size": 512 * 1024,
+        "linger.ms": 1000,
+        "retry.backoff.ms": 10,
+        "enable.metrics.push": False,
+        "log_level": 0,
+    }
