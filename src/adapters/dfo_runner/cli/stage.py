@@ -9,6 +9,7 @@ from attrs import field, frozen
 from filelock import FileLock, Timeout
 from sqlalchemy import Engine, inspect, select
 
+from dfo_postgres.delivery.outbox import SqlOutbox
 from dfo_postgres.delivery.tables import bindings, outbox
 from dfo_postgres.errors import describe
 from dfo_postgres.session import READING
@@ -90,7 +91,11 @@ def require_no_real_use(engine: Engine) -> None:
     """Refuse, changing nothing, a database in which any stream has a topic that is not a demo's."""
     with transaction(engine, READING) as session:
         with session.calling():
-            tables = [table for table in (bindings, outbox) if inspect(session.connection).has_table(table.name)]
-        topics = {topic for table in tables for topic in session.values(select(table.c.topic).distinct())}
+            if not inspect(session.connection).has_table(bindings.name):
+                return
+        topics = set(session.values(select(bindings.c.topic)))
+        # A consumer may have queued messages before it is bound.
+        for stream in session.values(select(outbox.c.stream).distinct()):
+            topics.update(row.message.topic for row in SqlOutbox(session, stream).head(1))
     if real := sorted(topic for topic in topics if not topic.startswith(TOPIC_PREFIX)):
         raise SettingsError(f"{describe(engine)} is in real use: it publishes to {real[0]}. Give the demo another.")
