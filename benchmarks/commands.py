@@ -1,0 +1,100 @@
+"""Times every other command and the library on books of several sizes: `python -m benchmarks.commands [LEGS...]`."""
+
+import argparse
+import time
+from collections import defaultdict
+from datetime import UTC, datetime
+from statistics import median
+from zoneinfo import ZoneInfo
+
+from aiosmtpd.controller import Controller
+from aiosmtpd.handlers import Sink
+
+from benchmarks.rig import deployment, require, sandbox, servers
+from dfo_sandbox.ice import generate_book
+from dfo_trade_engine import Counterparty, Directory, MappedLeg, MappingSettings, map_leg, read_legs
+from tools.services import free_port, fresh_database
+
+SEED = 2
+_REPEATS = 5
+
+
+def mapping_rate():
+    book = generate_book(20_000, seed=SEED)
+    legs = read_legs(b"\n".join(book.bodies(book.leg_ids()).values()))
+    directory = Directory(Counterparty(each.name, each.external_id, each.type) for each in book.counterparties())
+    settings, now, rates = MappingSettings(timezone=ZoneInfo("UTC")), datetime.now(UTC), []
+    for _ in range(_REPEATS):
+        started = time.perf_counter()
+        valid = sum(isinstance(map_leg(leg, directory, settings, now=now), MappedLeg) for leg in legs)
+        rates.append(len(legs) / (time.perf_counter() - started))
+        require(valid == len(legs), "a valid leg was rejected")
+    return median(rates)
+
+
+def slow_ice_rate(at, legs=100_000):
+    with sandbox(legs, seed=SEED, latency=0.1) as ice, deployment(at, **ice) as deployed:
+        timing = deployed.dfo("poll")
+    require(f"{legs * 99 // 100:,} published" in timing.output, timing.output)
+    return legs / timing.seconds
+
+
+def time_commands(at, legs, mail):
+    """Yield the name and the timing of each command, on one deployment."""
+    with sandbox(legs, seed=SEED) as ice, deployment(at, **ice, **mail) as deployed:
+
+        def checked(*arguments, says=""):
+            timing = deployed.dfo(*arguments)
+            require(says in timing.output, f"dfo {arguments[0]} said {timing.output[:300]}")
+            return timing
+
+        def typical(*arguments, says=""):
+            return sorted(checked(*arguments, says=says) for _ in range(_REPEATS))[_REPEATS // 2]
+
+        yield "first `poll`", checked("poll", says=f"{legs * 99 // 100:,} published")
+        yield "idle `poll`", typical("poll", "--json", says='"published":0')
+        yield "`--help`", typical("--help", says="poll")
+        yield "`status`", typical("status")
+        id_ = next(deployed.messages("DFO_TOPICS_ICE_TRADE_UPDATES")).key().decode()
+        yield "`show`", typical("show", id_, says=id_)
+        yield "`failures`", typical("failures")
+        yield "`report`", checked("report")
+        yield "`check`", deployed.dfo("check", statuses=(0, 1))
+        yield "`notify --once`", checked("notify", "--once")
+        yield "`reconcile`", checked("reconcile", "--json", says='"published":0')
+        with fresh_database(at.postgres) as empty:
+            deployed.variables["DFO_DATABASE_URL"] = empty
+            deployed.dfo("migrate")
+            yield "`restore`", checked("restore", says=f"{legs * 99 // 100:,}")
+            yield "`republish`", checked("republish", says=f"{legs:,}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
+    sizes, table = parser.parse_args().sizes, defaultdict(list)
+    print(f"`map_leg`: {mapping_rate():,.0f} legs/s", flush=True)
+    smtp = Controller(Sink(), hostname="127.0.0.1", port=free_port())
+    mail = {
+        "DFO_SMTP_HOST": smtp.hostname,
+        "DFO_SMTP_PORT": str(smtp.port),
+        "DFO_SMTP_SECURITY": "none",
+        "DFO_SMTP_SENDER": "feed@example.com",
+        "DFO_NOTIFY_TO": "support@example.com",
+        "DFO_NOTIFY_GRACE_SECONDS": "0",
+    }
+    smtp.start()
+    with servers() as at:
+        print(f"First `poll` with ICE answering in 100 ms: {slow_ice_rate(at):,.0f} legs/s", flush=True)
+        for legs in sizes:
+            for name, timing in time_commands(at, legs, mail):
+                table[name].append(f"{timing.seconds:.2f} s, {timing.megabytes:.0f} MB")
+                print(f"{legs:,} legs: {name}: {table[name][-1]}", flush=True)
+    smtp.stop()
+    print(f"\n| `dfo` | {' | '.join(f'{legs:,} legs' for legs in sizes)} |\n{'|---' * (len(sizes) + 1)}|")
+    for name, cells in table.items():
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()
