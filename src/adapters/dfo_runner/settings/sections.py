@@ -36,6 +36,10 @@ SECTIONS = (
     Section("bos", "dfo_debezium.bos:BosSettings"),
     Section("entities", "dfo_trade_engine.treasury.entities.rule:EntitySettings"),
     Section("quantum", "dfo_quantum.settings:QuantumSettings"),
+    Section("treasury", "dfo_trade_engine.treasury.service.settings:ServiceSettings"),
+    Section("regulatory", "dfo_trade_engine.regulatory.settings:RegulatorySettings"),
+    Section("arm", "dfo_arm.settings:ArmSettings"),
+    Section("reference", "dfo_arm.settings:ReferenceSettings"),
     Section("notify", "dfo_trade_engine.support.settings:NotifySettings"),
     Section("smtp", "dfo_mail.settings:SmtpSettings"),
 )
@@ -56,14 +60,15 @@ class Option:
 
 
 @cache
+def options_in(section: Section) -> tuple[Option, ...]:
+    """This imports the section's module, so a command asks only for the sections that it meets."""
+    return tuple(Option(section, field) for field in fields(section.kind) if field.name not in section.wired)
+
+
 def all_options() -> tuple[Option, ...]:
-    return tuple(
-        Option(section, field)
-        for section in SECTIONS
-        for field in fields(section.kind)
-        if field.name not in section.wired
-    )
+    return tuple(option for section in SECTIONS for option in options_in(section))
 
 
 def options_of(kind: type) -> dict[str, Option]:
-    return {option.field.name: option for option in all_options() if option.section.kind is kind}
+    [section] = [each for each in SECTIONS if each.path.endswith(f":{kind.__name__}") and each.kind is kind]
+    return {option.field.name: option for option in options_in(section)}

@@ -1,0 +1,84 @@
+"""`dfo treasury status` and `trace`."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import click
+from attrs import asdict
+
+from dfo_runner.cli.options import json_option
+from dfo_runner.cli.output import show
+from dfo_runner.cli.session import Session, command
+from dfo_runner.treasury.service import open_service_state
+from dfo_trade_engine.errors import InputError
+from dfo_trade_engine.events.ice_trade_failure import quote
+from dfo_trade_engine.treasury.service import inquiry
+from dfo_trade_engine.treasury.service.owners import Owners
+
+
+@command
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The length of each list.")
+@json_option
+def status(session: Session, limit: int, as_json: bool) -> None:
+    """Show who owns what, what waits for what, and the trades that an ICE failure keeps from Quantum."""
+    with open_service_state(session.settings) as repo, repo.reading() as state:
+        found = inquiry.status(state, limit)
+    show(asdict(found), *describe_status(found), as_json=as_json)
+
+
+@command
+@click.argument("record")
+@json_option
+def trace(session: Session, record: str, as_json: bool) -> None:
+    """Show what was sent of RECORD, such as fxDeal:spot_deal:7001, and where each change came from."""
+    with open_service_state(session.settings) as repo, repo.reading() as state:
+        found = inquiry.trace(state, record) if record.isprintable() else None
+    if found is None:
+        raise InputError(f"No input has named {quote(record)}. A record is TYPE:ID, as in fxDeal:spot_deal:7001.")
+    show(asdict(found), *describe_trace(found), as_json=as_json)
+
+
+def describe_status(found: inquiry.Status) -> Iterator[str]:
+    yield "Owners: the service has ICE's trades, and BOS has whatever is not listed."
+    for kind, switch in Owners(found.switches).latest.items():
+        yield f"  {kind}: {switch.owner}, since {_minute(switch.at)}, by {switch.by}: {switch.why}"
+    if found.pending:
+        counts = ", ".join(f"{type_} {number:,}" for type_, number in found.pending.items())
+        yield f"Not sent, being early or not the owner's: {counts}."
+    yield f"At the gate: {found.waiting:,} waiting, {found.overdue:,} overdue."
+    for wait in found.waits:
+        others = f" and {wait.count - 1:,} more" if wait.count > 1 else ""
+        yield f"  For {wait.waits_for}, since {_minute(wait.since)}: {wait.oldest}{others}"
+    yield f"Dead letters among the input: {found.unreadable:,}."
+    if found.overdue or found.unreadable:
+        yield "  See `dfo held list`."
+    yield f"Trades held by an open ICE failure: {found.ice_failures:,}."
+    yield from map(_held_trade, found.held_trades)
+
+
+def describe_trace(found: inquiry.Trace) -> Iterator[str]:
+    yield f"{found.record} is {'' if found.is_booked else 'not '}booked."
+    if found.is_booked and not found.sent:
+        yield "  Quantum had it before the service started."
+    for step in found.sent:
+        yield f"  {_minute(step.sent_at)}  {step.action}  from {step.source}"
+    if found.refers_to:
+        yield f"  Refers to {', '.join(found.refers_to)}."
+    if found.dependants:
+        yield f"  Records that refer to it: {found.dependants:,}."
+    for reason in found.waiting:
+        yield f"  At the gate. {reason}"
+    for claim in found.pending:
+        why = f"it is due at {_minute(claim.due)}" if claim.due else f"{claim.owner} is not the owner"
+        yield f"  Not sent from {claim.source}: {why}."
+    yield from map(_held_trade, found.held_trades)
+
+
+def _held_trade(trade: inquiry.HeldTrade) -> str:
+    effect = "its last valid state stands" if trade.was_published else "it was never published"
+    name = f"{trade.id or 'A trade with no id'} (ICE leg {trade.trade_leg_id})"
+    return f"  {name} has failed since {_minute(trade.since)} with {', '.join(trade.codes)}: {effect}."
+
+
+def _minute(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC"
