@@ -88,7 +88,9 @@ def main():
         print(f"First `poll` with ICE answering in 100 ms: {slow_ice_rate(at):,.0f} legs/s", flush=True)
         for legs in sizes:
             for name, timing in time_commands(at, legs, mail):
-                table[name].append(f"{timing.seconds:.2f} s, {timing.megabytes:.0f} MB")
+                # Memory is sampled too seldom to catch the peak of a short run.
+                memory = f", {timing.megabytes:.0f} MB" if timing.seconds > 1.5 else ""
+                table[name].append(f"{timing.seconds:.2f} s{memory}")
                 print(f"{legs:,} legs: {name}: {table[name][-1]}", flush=True)
     smtp.stop()
     print(f"\n| `dfo` | {' | '.join(f'{legs:,} legs' for legs in sizes)} |\n{'|---' * (len(sizes) + 1)}|")

@@ -141,7 +141,7 @@ class _SmallPieces(httpx.SyncByteStream):
 
 def _new_client(settings: IceSettings) -> httpx.Client:
     try:
-        trust = ssl.create_default_context(cafile=settings.ca_file) if settings.ca_file else httpx.create_ssl_context()
+        trust = _trust(settings)
     except OSError as error:
         source = f"DFO_ICE_CA_FILE ({str(settings.ca_file)!r})" if settings.ca_file else "SSL_CERT_FILE"
         raise SettingsError(f"{source} cannot be read as PEM certificates: {error.strerror}.") from error
@@ -150,6 +150,14 @@ def _new_client(settings: IceSettings) -> httpx.Client:
         return httpx.Client(verify=trust, trust_env=not settings.is_loopback)
     except (ValueError, ImportError, httpx.InvalidURL):
         raise SettingsError("HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY has a value that cannot be used.") from None
+
+
+def _trust(settings: IceSettings) -> ssl.SSLContext:
+    if settings.ca_file:
+        return ssl.create_default_context(cafile=settings.ca_file)
+    # Loading the usual authorities is slow, and plain HTTP can do with a context that trusts nobody.
+    is_plain = httpx.URL(settings.url).scheme == "http"
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else httpx.create_ssl_context()
 
 
 def _check_route(settings: IceSettings, client: httpx.Client) -> None:

@@ -60,6 +60,9 @@ class KafkaPublisher:
         settled_by = time.monotonic() + _SETTLE_SECONDS
         for partition, end in ends.items():
             offsets = range(max(starts.get(partition, 0), after.get(partition, 0)), end)
+            # A run's marker follows its position. Another committed run would take two more offsets.
+            if len(offsets) == 1 and offsets.start == after.get(partition) != 0:
+                continue
             yield from committed_values(self._cluster, topic, partition, offsets, settled_by)
 
     def close(self) -> None:

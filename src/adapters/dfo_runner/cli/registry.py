@@ -4,7 +4,7 @@ COMMANDS = {
     "demo": ("dfo_runner.cli.demo:demo", "Show the whole job on a sandbox, with no set-up."),
     "migrate": ("dfo_runner.cli.migrate:migrate", "Create or upgrade tables and topics."),
     "poll": ("dfo_runner.feed.commands:poll", "Publish what has changed in ICE, once."),
-    "run": ("dfo_runner.feed.commands:run", "Poll until stopped."),
+    "run": ("dfo_runner.feed.running:run", "Poll until stopped."),
     "check": ("dfo_runner.feed.checking:check", "Try the settings, the database, the topics and ICE."),
     "status": ("dfo_runner.feed.status:status", "Show how far the feed has come, and what needs attention."),
     "monitor": ("dfo_runner.monitoring.commands:monitor", "Serve the database's metrics until stopped."),
@@ -21,6 +21,7 @@ COMMANDS = {
     "report": ("dfo_runner.support.report:report", "Write a page on data quality."),
     "translate": ("dfo_runner.trades.commands:translate", "Publish every source's trades as one kind of event."),
     "treasury": ("dfo_runner.treasury.commands:treasury", "Report to Quantum, the treasury management system."),
+    "regulatory": ("dfo_runner.regulatory.commands:regulatory", "Report transactions to an ARM, under MiFID II."),
     "held": ("dfo_runner.consuming.held:held", "List, replay or discard the messages that consumers hold."),
     "sandbox": ("dfo_runner.cli.sandbox:sandbox", "Serve a stand-in for an outside system."),
 }
@@ -34,6 +35,7 @@ MIGRATIONS = {
     "trades": "dfo_runner.trades.wiring:migrate",
     "treasury": "dfo_runner.treasury.migrating:migrate",
     "support": "dfo_runner.support.books:migrate",
+    "regulatory": "dfo_runner.regulatory.wiring:migrate",
 }
 """Each takes `Settings` and returns the names of the topics that it created."""
 
@@ -41,5 +43,7 @@ DEFAULT_MIGRATIONS = ("feed", "consuming", "support")
 
 DEMOS = {
     "feed": "dfo_runner.feed.demo:play",
+    "regulatory": "dfo_runner.regulatory.demo:play",
+    "treasury": "dfo_runner.treasury.demo:play",
 }
 """Each takes a `Stage`, and raises a `DfoError` if its result is wrong."""

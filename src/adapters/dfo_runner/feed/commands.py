@@ -4,20 +4,12 @@ from datetime import datetime
 
 import click
 
-from dfo_ice.settings import IceSettings
 from dfo_runner.cli.options import json_option, wait_option
-from dfo_runner.cli.progress import Meter
 from dfo_runner.cli.session import Session, command
 from dfo_runner.feed.console import operate, show_preview, show_report, show_whole_job, watched_feed
-from dfo_runner.feed.monitoring import PollCounts, reporting_to
-from dfo_runner.feed.wiring import keep_polling, log_report
-from dfo_runner.monitoring.monitor import open_monitor
-from dfo_runner.monitoring.stored import watch_database
 from dfo_runner.settings.values import parse_time
-from dfo_runner.wiring import open_engine
 from dfo_trade_engine.feed import polling, sweeping
 from dfo_trade_engine.feed.backfill import backfill as read_range
-from dfo_trade_engine.feed.feed import Report
 from dfo_trade_engine.feed.preview import preview_poll, preview_reconcile
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="List the events that would go out, and change nothing.")
@@ -41,27 +33,6 @@ def poll(session: Session, dry_run: bool, as_json: bool) -> None:
     with watched_feed(session) as feed:
         report = polling.poll(feed)
     show_report(report, as_json=as_json)
-
-
-@command
-def run(session: Session) -> None:
-    """It polls at once and then every DFO_POLL_INTERVAL_SECONDS, and tries a failed poll again sooner."""
-    meter, counts = Meter(), PollCounts()
-    throttling = session.settings.value(IceSettings, "retry_seconds")
-    with (
-        watched_feed(session, meter) as feed,
-        open_engine(session.settings) as engine,
-        open_monitor(session.settings, "run", patience_seconds=throttling) as monitor,
-    ):
-        watch_database(monitor, session.settings, engine)
-        monitor.add("polls", counts.readings)
-
-        def on_report(report: Report) -> None:
-            meter.close()
-            counts.add(report)
-            log_report(report)
-
-        keep_polling(reporting_to(monitor.health, feed), session.stop, on_report, around=monitor.health.turn)
 
 
 @command

@@ -12,10 +12,9 @@ from pathlib import Path
 
 from attrs import field, frozen
 
-from dfo_runner.settings.sections import SECTIONS, Option, all_options
+from dfo_runner.settings.sections import SECTIONS, Option, all_options, options_in
 from dfo_trade_engine.errors import SettingsError
 
-_OUR_PREFIXES = tuple(f"DFO_{section.name.upper()}_" for section in SECTIONS)
 _SERVICE_LINK = re.compile(r".+_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT_\d+_(TCP|UDP|SCTP)(_\w+)?)")
 _ALMOST_THE_SAME = 0.9
 
@@ -34,18 +33,23 @@ class Given:
 
 
 def from_variables(environ: Mapping[str, str]) -> dict[Option, Given]:
-    known = _with_pointers({option.variable: option for option in all_options()}, "_FILE")
     found = []
     for name, value in sorted(environ.items()):
         if not name.startswith("DFO_") or not value.strip() or _is_from_kubernetes(name, value):
             continue
-        if name in known:
-            option = known[name]
+        sections = [section for section in SECTIONS if name.startswith(f"DFO_{section.name.upper()}_")]
+        if option := _by_variable(option for section in sections for option in options_in(section)).get(name):
             found.append((option, Given(label=name, value=value, is_pointer=name != option.variable)))
-        # The host service may have DFO_ variables of its own.
-        elif name.startswith(_OUR_PREFIXES) or get_close_matches(name.upper(), known, cutoff=_ALMOST_THE_SAME):
-            raise SettingsError(f"{name} is not a setting. {_suggestion(name.upper(), known)}")
+        elif name != "DFO_CONFIG" and not name.startswith("DFO_TEST_"):
+            known = _by_variable(all_options())
+            # The host service may have DFO_ variables of its own.
+            if sections or get_close_matches(name.upper(), known, cutoff=_ALMOST_THE_SAME):
+                raise SettingsError(f"{name} is not a setting. {_suggestion(name.upper(), known)}")
     return _once_each(found)
+
+
+def _by_variable(options: Iterable[Option]) -> dict[str, Option]:
+    return _with_pointers({option.variable: option for option in options}, "_FILE")
 
 
 def from_file(path: Path) -> dict[Option, Given]:
