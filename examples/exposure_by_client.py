@@ -34,7 +34,9 @@ exposures = Table(
 
 
 def is_exposure(event: IceTradeUpdate) -> bool:
-    ended = event.ice.get("originatingAction") in ("Exercise", "Early Termination")
+    action, kind = event.ice.get("originatingAction"), (event.ice.get("instrument") or {}).get("instrumentType")
+    # An exercise ends an option. The deal that it gives rise to has yet to settle.
+    ended = action == "Early Termination" or (action == "Exercise" and kind not in ("Spot", "Forward", "NDF", "Swap"))
     return event.status == "active" and event.ebury.client is not None and not ended
 
 

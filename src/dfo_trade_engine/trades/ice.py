@@ -8,9 +8,17 @@ from dfo_trade_engine.consuming.publishing import Output, output_of
 from dfo_trade_engine.consuming.records import Incoming, Reader, Record, events_of
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.ice_trade_update import Ebury, IceTradeUpdate
-from dfo_trade_engine.events.trade_update import Capacity, Counterparty, Execution, Lifecycle, Package, TradeUpdate
+from dfo_trade_engine.events.trade_update import (
+    Capacity,
+    Counterparty,
+    Execution,
+    Lifecycle,
+    Package,
+    Product,
+    TradeUpdate,
+)
 from dfo_trade_engine.trades import ice_values as read
-from dfo_trade_engine.trades.ice_products import read_product
+from dfo_trade_engine.trades.ice_products import OUTRIGHTS, read_product
 from dfo_trade_engine.trades.settings import TradeSettings
 from dfo_trade_engine.trades.terms import Gaps
 
@@ -43,7 +51,7 @@ def translate_ice(event: IceTradeUpdate, settings: TradeSettings) -> TradeUpdate
     if not event.id.startswith(ID_PREFIX):
         raise InputError(f"The id of an ICE trade update must start with {ID_PREFIX}.")
     leg, gaps = event.ice, Gaps()
-    action = leg.get("originatingAction")
+    product = read_product(leg, settings, gaps)
     return TradeUpdate(
         id=event.id,
         version=event.version,
@@ -57,12 +65,21 @@ def translate_ice(event: IceTradeUpdate, settings: TradeSettings) -> TradeUpdate
         counterparty=_counterparty(event.ebury),
         package=Package(id=event.ebury.trade_code, name=read.text(leg.get("tradeName"))),
         portfolio=event.ebury.portfolio,
-        lifecycle=gaps.require("lifecycle", read.choice(action, _LIFECYCLES), action) or "unknown",
+        lifecycle=_lifecycle(leg.get("originatingAction"), product, gaps),
         trade_date=gaps.require("tradeDate", read.day(read.part(leg, "instrument").get("tradeDate"))),
         execution=_execution(leg, settings, gaps),
-        product=read_product(leg, settings, gaps),
+        product=product,
         incomplete=tuple(gaps),
     )
+
+
+def _lifecycle(action: object, product: Product, gaps: Gaps) -> Lifecycle:
+    lifecycle = gaps.require("lifecycle", read.choice(action, _LIFECYCLES), action)
+    if lifecycle == "exercised" and product.type in OUTRIGHTS:
+        # It may be the deal that an option's exercise gave rise to, whose payments are still to be made.
+        gaps.contradictory("lifecycle", "The source gives an exercise for a product that has none.")
+        return "unknown"
+    return lifecycle or "unknown"
 
 
 def _counterparty(ebury: Ebury) -> Counterparty:

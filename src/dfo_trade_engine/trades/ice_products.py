@@ -30,7 +30,7 @@ _TYPES: dict[str, ProductType] = {
     "europeandigital": "digitalOption",
     "tarf": "targetForward",
 }
-_OUTRIGHTS = ("spot", "forward", "ndf", "swapLeg")
+OUTRIGHTS = ("spot", "forward", "ndf", "swapLeg")
 _BARRIERS: dict[str, Literal["knockIn", "knockOut"]] = {"knockin": "knockIn", "knockout": "knockOut"}
 _STYLES: dict[str, ExerciseStyle] = {"european": "european", "american": "american"}
 _SETTLEMENTS = {"deliverable": "delivery", "cashsettled": "cash"}
@@ -64,14 +64,14 @@ class _Reading:
             kind = "ndf"
         elif kind == "ndf" and settlement is _DELIVERY:
             gaps.contradictory("settlement", "A non-deliverable forward is marked for delivery.")
-        if kind in _OUTRIGHTS:
+        if kind in OUTRIGHTS:
             terms = self._outright()
         elif kind == "other":
             terms = {"strike": quoted(self._pair, read.decimal(instrument.get("strike")), Gaps(), "strike")}
         else:
             terms = self._option(kind)
         expiry = read.day(instrument.get("expiryDate"))
-        if kind == "ndf" or kind not in _OUTRIGHTS:
+        if kind == "ndf" or kind not in OUTRIGHTS:
             terms["expiry_date"] = expiry if kind == "other" else gaps.require("expiryDate", expiry)
         if kind != "barrierOption" and read.at(self._leg, self._settings.barrier_field):
             gaps.contradictory("barrier", "The source gives a barrier for a product that has none.")
@@ -79,6 +79,10 @@ class _Reading:
         return Product(type=kind, notional=self._notional, value_date=value_date, settlement=settlement, **terms)
 
     def _outright(self) -> dict[str, Any]:
+        if read.decimal(read.part(self._leg, "premium").get("amount")):
+            self._gaps.contradictory("premium", "The source gives a premium for a product that has none.")
+        if read.choice(self._instrument.get("style"), _STYLES) == "american":
+            self._gaps.contradictory("valueDate", "The source allows delivery before the value date.")
         rate = self._rate("exchangeRate")
         if self._buys is None or self._pair is None:
             self._gaps.require("sides", None, self._pair and self._instrument.get("buySell"))

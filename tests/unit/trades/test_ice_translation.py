@@ -94,6 +94,25 @@ def test_what_is_not_known_is_left_out_with_its_reason(changes, expected, absent
     assert event.product.notional and event.product.value_date
 
 
+@pytest.mark.parametrize("kind", ["Spot", "Forward", "Swap"])
+def test_a_deal_that_an_exercise_gave_rise_to_is_not_called_over(kind):
+    event = translated(**FORWARD | {"instrument__instrumentType": kind, "originatingAction": "Exercise"})
+    assert (event.lifecycle, gaps(event)) == ("unknown", {"lifecycle": "contradictory"})
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"premium": {"amount": "4100.00", "currency": "USD"}}, {"premium": "contradictory"}),
+        ({"premium": {"amount": "0.00", "currency": "USD"}}, {}),
+        ({"instrument__style": "American"}, {"valueDate": "contradictory"}),
+        ({"instrument__style": "European"}, {}),
+    ],
+)
+def test_a_forward_with_a_premium_or_early_delivery_is_not_called_complete(changes, expected):
+    assert gaps(translated(**FORWARD | changes)) == expected
+
+
 @pytest.mark.parametrize(
     ("name", "time", "centre"),
     [
