@@ -73,7 +73,7 @@ class FolderPublisher:
         """Do nothing, since no file stays open between calls. It lets callers treat publishers alike."""
 
     def _file(self, topic: str) -> Path:
-        return self._folder / f"{_checked(topic)}.jsonl"
+        return topic_file(self._folder, topic)
 
     @contextmanager
     def _translating(self) -> Iterator[None]:
@@ -85,6 +85,10 @@ class FolderPublisher:
             ) from error
         except OSError as error:
             raise DeliveryError(f"Cannot use the folder {self._folder}: {error.strerror}.") from error
+
+
+def topic_file(folder: Path, topic: str) -> Path:
+    return folder / f"{_checked(topic)}.jsonl"
 
 
 def _checked(name: str) -> str:

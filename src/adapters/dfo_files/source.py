@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from dfo_files.folder import _checked
+from dfo_files.folder import topic_file
 from dfo_trade_engine.consuming.ports import SourceError, StoredPositions
 from dfo_trade_engine.consuming.records import Partition, Record
 
@@ -24,7 +24,7 @@ class FolderSource:
 
     def __init__(self, path: str | Path, topics: Collection[str]) -> None:
         self._folder = Path(path)
-        self._files = {topic: self._folder / f"{_checked(topic)}.jsonl" for topic in topics}
+        self._files = {topic: topic_file(self._folder, topic) for topic in topics}
         self._next: dict[Partition, int] = {}
 
     def poll(self, stored: StoredPositions, limit: int, wait_seconds: float) -> Sequence[Record]:
