@@ -71,8 +71,7 @@ class Kafka(Server):
         self.password = secrets.token_hex(12)
 
     def prepare(self) -> Sequence[str | Path]:
-        java = [program("java", ADVICE), "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
-        java += ["-cp", f"{_jars()}/*"]
+        java = java_with("kafka", POM)
         authority = trustme.CA()
         authority.cert_pem.write_to_path(self.ca_file)
         self._write_keystore(authority.issue_cert(HOST))
@@ -108,12 +107,13 @@ class Kafka(Server):
         (self.folder / "broker.pem").write_bytes(pkcs8 + certificate.cert_chain_pems[0].bytes())
 
 
-def _jars() -> Path:
-    """Return the folder of Kafka's jars, which is fetched once for each version of the POM."""
-    jars = CACHE / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
-    with FileLock(CACHE / "kafka.lock"):
+def java_with(name: str, pom: Path) -> list[str]:
+    """Return the start of a Java command that has the POM's jars, which are fetched once for each version of it."""
+    java = program("java", ADVICE)
+    jars = CACHE / f"{name}-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}"
+    with FileLock(CACHE / f"{name}.lock"):
         if not jars.exists():
             partial = jars.with_suffix(".partial")
-            run([program("mvn", ADVICE), "-B", "-q", "-f", POM, COPY_JARS, f"-DoutputDirectory={partial}"])
+            run([program("mvn", ADVICE), "-B", "-q", "-f", pom, COPY_JARS, f"-DoutputDirectory={partial}"])
             partial.rename(jars)
-    return jars
+    return [java, "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{jars}/*"]

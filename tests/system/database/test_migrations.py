@@ -1,3 +1,5 @@
+import importlib
+import pkgutil
 import subprocess
 import sys
 
@@ -8,6 +10,7 @@ from alembic.script import ScriptDirectory
 from alembic.util import to_tuple
 from sqlalchemy import inspect, text
 
+import dfo_postgres
 from dfo_postgres import CONTEXTS, migrate, require_migrated
 from dfo_postgres.columns import metadata
 from dfo_postgres.migrate import REVISIONS, VERSION_TABLE, alembic_config
@@ -19,6 +22,8 @@ def python(code, url):
 
 
 def test_the_scripts_build_the_tables_that_the_code_uses(url, connect):
+    for module in pkgutil.walk_packages(dfo_postgres.__path__, "dfo_postgres."):
+        importlib.import_module(module.name)
     with connect(url, CONTEXTS).connect() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
         assert compare_metadata(context, metadata) == []

@@ -47,7 +47,7 @@ def list_held(
     ]
     show(
         {"stream": stream, "held": [_facts(message) for message in messages], "more": more},
-        *_table(("Sequence", "Kind", "Key", "Since (UTC)", "Waits for", "Reason"), rows),
+        *table_of(("Sequence", "Kind", "Key", "Since (UTC)", "Waits for", "Reason"), rows),
         *([f"There are more: add --after {messages[-1].sequence}."] if more else []),
         as_json=as_json,
     )
@@ -125,7 +125,7 @@ def _all_of(sequences: Collection[int], found: Sequence[Held], stream: str) -> S
 def _show_counts(engine: Engine, kinds: Sequence[HoldKind], as_json: bool) -> None:
     streams = {stream: {kind: found.get(kind, 0) for kind in kinds} for stream, found in held_counts(engine).items()}
     rows = [(stream, *counts.values()) for stream, counts in streams.items()]
-    show({"streams": streams}, *_table(("Stream", *map(str.capitalize, kinds)), rows), as_json=as_json)
+    show({"streams": streams}, *table_of(("Stream", *map(str.capitalize, kinds)), rows), as_json=as_json)
 
 
 def _facts(message: Held) -> dict[str, object]:
@@ -140,7 +140,7 @@ def _with_content(message: Held) -> dict[str, object]:
     return _facts(message) | {"value": None if value is None else value.decode(errors="backslashreplace")}
 
 
-def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
+def table_of(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
     if not rows:
         return ["Nothing is held."]
     cells = [[printable(str(cell)) for cell in row] for row in (headings, *rows)]

@@ -1,0 +1,121 @@
+"""Keeps `BrokerDealEburyEntity` true as BOS's changes and imported history arrive, in any order."""
+
+from collections.abc import Callable, Collection, Sequence
+from datetime import timedelta
+
+from attrs import evolve, frozen
+
+from dfo_trade_engine.clock import Clock
+from dfo_trade_engine.consuming.changes import RowChange, without_stale_snapshots
+from dfo_trade_engine.consuming.publishing import publish
+from dfo_trade_engine.consuming.records import Record
+from dfo_trade_engine.events.broker_deal_entity import BrokerDealEburyEntity
+from dfo_trade_engine.events.codec import decode
+from dfo_trade_engine.treasury.entities.history import BranchPeriod
+from dfo_trade_engine.treasury.entities.placing import place_deals
+from dfo_trade_engine.treasury.entities.ports import CLIENT, EntitiesTransaction
+from dfo_trade_engine.treasury.entities.recording import BrokerDeal, record
+from dfo_trade_engine.treasury.entities.rule import EntitySettings, Placement
+from dfo_trade_engine.treasury.entities.waiting import TURN, UNREADABLE, note_waiting
+
+_PAGE = 2_000
+_ALL = 2**31 - 1
+
+
+@frozen(kw_only=True)
+class Reporting:
+    """Nothing is published until `start`, since a half-read BOS would show allocated deals as having no trade."""
+
+    topic: str
+    settings: EntitySettings
+    clock: Clock
+    deal_named_by: Callable[[Record], str | None]
+    """Given a dead letter, returns the broker deal if it is an allocation and that much of it can be read."""
+
+    def handle(self, changes: Sequence[RowChange], state: EntitiesTransaction) -> None:
+        has_started = _take_turn(state)
+        of_clients = [change for change in changes if change.table == CLIENT]
+        others = without_stale_snapshots([change for change in changes if change.table != CLIENT], state.versions)
+        touched = record([*of_clients, *others], state.facts)
+        if has_started:
+            affected = state.placements.resting_on(touched.trades, touched.clients, touched.clients_since)
+            self._refresh(touched.deals | affected, state)
+
+    def import_history(self, periods: Collection[BranchPeriod], state: EntitiesTransaction) -> int:
+        """Replace the imported history of these clients. Return the number of events that this gives."""
+        _take_turn(state)
+        state.history.replace(periods)
+        return self._refresh(state.placements.resting_on((), {period.client_id for period in periods}, None), state)
+
+    def has_started(self, state: EntitiesTransaction) -> bool:
+        return state.waiting.positions.get([TURN])[TURN] > 0
+
+    def start(self, state: EntitiesTransaction) -> None:
+        """Place every deal, and publish from now on. Call it on reaching the end of BOS's topics."""
+        if not _take_turn(state):
+            after = ""
+            while page := state.facts.broker_deals(after, _PAGE):
+                self._refresh(page, state)
+                after = page[-1]
+            state.waiting.positions.save({TURN: 1})
+
+    def is_due(self, state: EntitiesTransaction) -> bool:
+        return self.has_started(state) and bool(self._due(state))
+
+    def review(self, state: EntitiesTransaction) -> None:
+        """Raise the alert for deals that have waited too long, and take account of dead letters made or mended."""
+        if _take_turn(state):
+            self._refresh(self._due(state), state)
+
+    def _refresh(self, ids: Collection[str], state: EntitiesTransaction) -> int:
+        ordered, sent = sorted(ids), 0
+        unreadable = self._unreadable(state) if ids else set()
+        limit = timedelta(hours=self.settings.wait_limit_hours)
+        for at in range(0, len(ordered), _PAGE):
+            page = ordered[at : at + _PAGE]
+            deals, placements = place_deals(page, unreadable, state, self.settings)
+            state.placements.replace(page, placements)
+            waits = {each: placements.get(each, Placement()).waits_for for each in page}
+            waits |= dict.fromkeys(unreadable.intersection(page), UNREADABLE)
+            note_waiting(waits, state.waiting, self.clock(), limit)
+            outputs = state.published.get(self.topic, page)
+            last = {key: decode(output.value, BrokerDealEburyEntity) for key, output in outputs.items()}
+            events = [_next_event(each, deals[each], placements.get(each), last.get(each)) for each in sorted(deals)]
+            publish(state, self.topic, filter(None, events))
+            sent += len(events) - events.count(None)
+        return sent
+
+    def _unreadable(self, state: EntitiesTransaction) -> set[str]:
+        """Return the deals with an allocation among the dead letters, which must not pass for having no trade."""
+        return set(filter(None, (self.deal_named_by(each.record) for each in state.held.page(0, _ALL, "dead"))))
+
+    def _due(self, state: EntitiesTransaction) -> set[str]:
+        noted = {note.key for note in state.waiting.held.waiting_for([UNREADABLE], _ALL)}
+        overdue = {note.key for note in state.waiting.held.due(self.clock(), _PAGE)}
+        return overdue | (noted ^ self._unreadable(state))
+
+
+def _take_turn(state: EntitiesTransaction) -> bool:
+    """Say whether publishing has started."""
+    return state.waiting.positions.lock([TURN])[TURN] > 0
+
+
+def _next_event(
+    deal_id: str, deal: BrokerDeal, placement: Placement | None, last: BrokerDealEburyEntity | None
+) -> BrokerDealEburyEntity | None:
+    placement = placement or Placement()
+    terms = deal.terms or (last.terms if last else None)
+    if terms is None or placement.waits_for:
+        return None
+    version = last.version + 1 if last else 1
+    event = BrokerDealEburyEntity(
+        id=deal_id,
+        version=version,
+        idempotency_key=f"{deal_id}:{version}",
+        status="deleted" if deal.is_deleted else "active",
+        entity=placement.entity,
+        branch=placement.branch,
+        trade=placement.trade,
+        terms=terms,
+    )
+    return None if last and evolve(last, version=version, idempotency_key=event.idempotency_key) == event else event
