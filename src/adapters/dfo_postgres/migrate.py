@@ -25,6 +25,8 @@ REVISIONS: dict[str, tuple[str, ...]] = {
     "consuming_0003": ("consuming_0002",),
     "treasury_0001": ("consuming_0003",),
     "treasury_0002": ("treasury_0001",),
+    "treasury_0003": ("treasury_0002",),
+    "regulatory_0001": ("consuming_0001",),
     "support_0001": ("consuming_0001", "feed_0001"),
 }
 """Each script, named `<context>_<number>`, and those it directly needs. It spares start-up the import of Alembic."""

@@ -11,6 +11,7 @@ import click
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import show
 from dfo_runner.cli.session import Session, command
+from dfo_runner.regulatory.sandbox import arm
 from dfo_sandbox.ice import Book, Desk, IceServer, fill_book
 from dfo_sandbox.quantum import Quantum
 from dfo_trade_engine.errors import DfoError, SettingsError
@@ -76,6 +77,6 @@ def quantum(session: Session, folder: Path) -> None:
         raise DfoError(f"Cannot use {folder}: {error.strerror}.") from None
 
 
-@click.group(commands=[ice, quantum])
+@click.group(commands=[arm, ice, quantum])
 def sandbox() -> None:
     """Its data is invented, and it listens on 127.0.0.1 only."""

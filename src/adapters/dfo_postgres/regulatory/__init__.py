@@ -1,0 +1,5 @@
+"""Transaction reporting's cases, files, audit trail and shared gate."""
+
+from dfo_postgres.regulatory.store import SqlReportingTransaction
+
+__all__ = ["SqlReportingTransaction"]

@@ -1,0 +1,1 @@
+"""Transaction reporting, wired from settings."""

@@ -1,0 +1,151 @@
+"""A morning of transaction reporting against the sandbox ARM."""
+
+from datetime import timedelta
+from decimal import Decimal
+from threading import Event
+from typing import Any
+
+from attrs import Factory, define, evolve
+from sqlalchemy import Engine, delete, select
+
+from dfo_postgres.consuming.tables import held, positions, versions
+from dfo_postgres.delivery.tables import alerts
+from dfo_postgres.regulatory import SqlReportingTransaction, tables
+from dfo_postgres.transactions import transaction
+from dfo_runner.cli.output import say
+from dfo_runner.cli.stage import TOPIC_PREFIX, Stage
+from dfo_runner.regulatory import views
+from dfo_runner.regulatory.sandbox import arm_variables
+from dfo_runner.regulatory.service import ReportingService
+from dfo_runner.regulatory.wiring import CONTEXT, open_reporting
+from dfo_runner.wiring import migrate_context, open_engine, open_publisher, system_clock
+from dfo_sandbox.arm import ArmServer, invent_reference
+from dfo_trade_engine.delivery.messages import Lease, Message
+from dfo_trade_engine.delivery.ports import EventPublisher
+from dfo_trade_engine.errors import DfoError, SettingsError
+from dfo_trade_engine.events.codec import encode
+from dfo_trade_engine.events.topics import Topics
+from dfo_trade_engine.events.trade_update import Counterparty, Execution, TradeUpdate
+from dfo_trade_engine.regulatory import accounting
+from dfo_trade_engine.regulatory.going_live import go_live
+from dfo_trade_engine.regulatory.operating import Operator
+from dfo_trade_engine.testing.clock import FakeClock
+from dfo_trade_engine.testing.trades import a_forward, a_trade_update
+
+_BY = "dfo demo"
+_TURNS = 6
+_LEFT_LIVE = 4
+
+
+def play(stage: Stage) -> None:
+    clock = FakeClock(system_clock().replace(microsecond=0) - timedelta(hours=1))
+    topics = [stage.topic(name) for name in (Topics().trade_updates, Topics().ice_trade_failures)]
+    stream = f"{stage.prefix}regulatory"
+    with ArmServer() as arm:
+        settings = stage.settings(
+            {
+                **arm_variables(arm),
+                "DFO_REGULATORY_MODE": "live",
+                "DFO_REGULATORY_STREAM": stream,
+                "DFO_TOPICS_TRADE_UPDATES": topics[0],
+                "DFO_TOPICS_ICE_TRADE_FAILURES": topics[1],
+            }
+        )
+        with open_engine(settings) as engine, open_publisher(settings) as place:
+            migrate_context(settings, CONTEXT, topics, engine)
+            _forget_earlier_demo(engine, stream)
+            with open_reporting(settings, engine=engine, clock=clock) as service:
+                office = service.enricher.office
+                go_live(Operator(office=office, by=_BY, why="A demonstration."), clock(), "127.0.0.1", {})
+                say("A sandbox stands in for the ARM and reference data, over HTTP. Everything in it is invented.")
+                with place.claim(Lease(stream=f"{stream}-desk", fence=1)):
+                    _tell_story(_Desk(service, place, topics[0], clock), arm)
+                found = accounting.reconcile(office, place.read(topics[0], {}), place.read(topics[1], {}))
+    say()
+    for line in views.reconciliation_lines(found):
+        say(line)
+    if found.unaccounted or not len(arm.register.live) == found.trades.get("reported") == _LEFT_LIVE:
+        raise DfoError("The ARM does not hold one live report for each reportable trade.")
+    say(f"The ARM holds {len(arm.register.live)} live reports: one for each reportable trade.")
+
+
+def _tell_story(desk: "_Desk", arm: ArmServer) -> None:
+    forward = desk.book(1, product=a_forward())
+    option = desk.book(2)
+    desk.book(3, product=a_forward(type="spot"))
+    desk.scene("A forward, an option and a spot deal")
+
+    assert option.product.premium
+    cheaper = evolve(option.product, premium=evolve(option.product.premium, amount=Decimal(3900)))
+    desk.publish(evolve(option, version=2, product=cheaper))
+    desk.scene("The option's premium is corrected")
+
+    arm.faults.dropped_replies = 1
+    desk.book(4)
+    desk.scene("The ARM takes a file and drops its reply")
+    arm.faults.dropped_replies = 0
+
+    untimed = desk.book(5, execution=Execution(trader="LDN-FXO-1"))
+    desk.scene("A trade has no execution time")
+    operator = Operator(office=desk.service.enricher.office, by=_BY, why="From the call recording.")
+    operator.correct([untimed.id], {"execution_time": untimed.last_update_time.isoformat()})
+    desk.scene("A person supplies it")
+
+    arm.register.lapsed_leis.add((invent_reference("counterparty", "EBPCLI77") or {})["id"])
+    desk.book(6, counterparty=Counterparty(role="client", id="EBPCLI77"))
+    desk.scene("The ARM rejects a client's LEI")
+    arm.reference = lambda kind, key: invent_reference(kind, "RENEWED" if key == "EBPCLI77" else key)
+    desk.scene("Reference data gets the right one")
+
+    desk.publish(evolve(forward, version=2, status="deleted"))
+    desk.scene("The forward is deleted")
+
+
+@define
+class _Desk:
+    service: ReportingService
+    place: EventPublisher
+    topic: str
+    clock: FakeClock
+    _told: dict[str, int] = Factory(dict)
+
+    def book(self, number: int, **changes: Any) -> TradeUpdate:
+        execution = Execution(time=self.clock.advance(seconds=1), trader="LDN-FXO-1")
+        return self.publish(a_trade_update(f"EBFX6041833{number}001", **{"execution": execution, **changes}))
+
+    def publish(self, event: TradeUpdate) -> TradeUpdate:
+        event = evolve(event, idempotency_key=f"{event.id}:{event.version}", last_update_time=self.clock())
+        self.place.publish([Message(self.topic, event.id, encode(event))])
+        self._told.setdefault(event.id, 0)
+        return event
+
+    def scene(self, title: str) -> None:
+        say()
+        say(title, bold=True)
+        self.service.consuming.run(once=True, stop=Event())
+        for _ in range(_TURNS):
+            self.service.turn()
+            while self.service.enricher.cache.is_busy:
+                self.service.news.wait(0.01)
+                self.service.news.clear()
+            self.clock.advance(seconds=10)
+        with self.service.enricher.office.repo.reading() as state:
+            for key, told in self._told.items():
+                if untold := state.trail.of(key)[told:]:
+                    say(f"  {key}")
+                    for line in views.story(untold):
+                        say(f"    {line}")
+                    self._told[key] += len(untold)
+
+
+def _forget_earlier_demo(engine: Engine, stream: str) -> None:
+    with transaction(engine) as session:
+        go_lives = SqlReportingTransaction(session, stream).gate.lock().go_lives
+        is_demos = go_lives and all(each.by == _BY for each in go_lives)
+        others = select(positions.c.stream).where(~positions.c.stream.startswith(TOPIC_PREFIX)).limit(1)
+        if session.rows(others) or (not is_demos and (go_lives or session.rows(select(tables.cases.c.key).limit(1)))):
+            raise SettingsError("The database is in real use by a consumer. Give the demo another.")
+        for table in (tables.cases, tables.waits, tables.files, tables.trail, tables.gate):
+            session.execute(delete(table))
+        for table in (positions, versions, held, alerts):
+            session.execute(delete(table).where(table.c.stream == stream))

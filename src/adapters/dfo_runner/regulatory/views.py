@@ -1,0 +1,168 @@
+"""`dfo regulatory`: the commands that only look."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import get_args
+
+import click
+from attrs import asdict
+from msgspec import to_builtins
+
+from dfo_arm.settings import ArmSettings
+from dfo_arm.writing import write_file
+from dfo_runner.cli.options import json_option
+from dfo_runner.cli.output import show
+from dfo_runner.cli.session import Session, command
+from dfo_runner.consuming.held import table_of
+from dfo_runner.regulatory.wiring import open_office
+from dfo_runner.wiring import open_publisher
+from dfo_trade_engine.errors import DfoError
+from dfo_trade_engine.events.topics import Topics
+from dfo_trade_engine.regulatory import accounting
+from dfo_trade_engine.regulatory.docket import Office
+from dfo_trade_engine.regulatory.operating import find
+from dfo_trade_engine.regulatory.records import Case, Entry, File, Message, Report, State
+from dfo_trade_engine.regulatory.reference import Need, Reference
+
+_NAMED = 20
+
+
+@command
+@json_option
+def status(session: Session, as_json: bool) -> None:
+    """Show reports by state, and those at risk or late on both clocks. Exit with 1 if any is late."""
+    with open_office(session.settings) as office:
+        found = accounting.status(office)
+    show_status(found, as_json)
+    if any(lateness.late for lateness in found.clocks.values()):
+        sys.exit(1)
+
+
+@command
+@click.option("--state", "states", multiple=True, type=click.Choice(get_args(State)), help="Default: held and review.")
+@click.option("--limit", type=click.IntRange(1, 1_000_000), default=50, show_default=True)
+@json_option
+def list_cases(session: Session, states: Sequence[State], limit: int, as_json: bool) -> None:
+    """List what needs a person, with every reason, the most urgent first."""
+    wanted: Sequence[State] = list(dict.fromkeys(states or ("held", "review")))
+    with open_office(session.settings) as office, office.repo.reading() as state:
+        found = [case for each in wanted for case in state.cases.in_state(each, limit)]
+        total = sum(state.cases.counts(wanted).values())
+    now = office.clock()
+    cases = sorted(found, key=lambda case: case.owed_since or now)[:limit]
+    lines = [line for case in cases for line in _heading(case, office)]
+    show({"total": total, "cases": list(map(summary, cases))}, *lines, f"{len(cases):,} of {total:,}.", as_json=as_json)
+
+
+@command
+@click.argument("name", metavar="TRN")
+@click.option("--xml", is_flag=True, help="Print the report as it would be sent now.")
+@json_option
+def show_case(session: Session, name: str, xml: bool, as_json: bool) -> None:
+    """Show one report and its whole audit trail."""
+    with open_office(session.settings) as office, office.repo.reading() as state:
+        [case] = find(state.cases, [name])
+        trail = state.trail.of(case.key)
+    if xml:
+        click.echo(write_file(_preview(case, office), session.settings.value(ArmSettings, "recipient")), nl=False)
+    else:
+        facts = {"version": case.version, "corrections": case.corrections, "report": _in_full(case.verdict.report)}
+        entries = [_in_full(entry) for entry in trail]
+        show({**summary(case), **facts, "trail": entries}, *_heading(case, office), "", *story(trail), as_json=as_json)
+
+
+@command
+@json_option
+def reconcile(session: Session, as_json: bool) -> None:
+    """Read the topics afresh, and show that every trade is reported, excluded or held. Exit with 1 if one is not."""
+    topics = session.settings.section(Topics)
+    with open_office(session.settings) as office, open_publisher(session.settings) as place:
+        found = accounting.reconcile(
+            office, place.read(topics.trade_updates, {}), place.read(topics.ice_trade_failures, {})
+        )
+    show(asdict(found), *reconciliation_lines(found), as_json=as_json)
+    if found.unaccounted:
+        raise DfoError(
+            f"Not accounted for ({len(found.unaccounted):,}): {', '.join(found.unaccounted[:_NAMED])}. "
+            "If `dfo regulatory run` is behind, let it catch up."
+        )
+
+
+def show_status(found: accounting.Status, as_json: bool) -> None:
+    mode = f"Live, with the cut-over at {_time(found.cut_over)}." if found.cut_over else "In shadow: nothing is sent."
+    clocks = [
+        (name, each.at_risk, each.late, found.counters.get(f"sent-late-{name}", 0))
+        for name, each in found.clocks.items()
+    ]
+    show(
+        asdict(found),
+        mode,
+        "",
+        *table_of(("State", "Reports"), list(found.states.items())),
+        "",
+        *table_of(("Clock", "At risk", "Late", "Sent late"), clocks),
+        *(f"Alert: {alert.message}" for alert in found.alerts),
+        as_json=as_json,
+    )
+
+
+def show_references(references: Mapping[Need, Reference], as_json: bool) -> None:
+    rows = [{"kind": kind, "key": key, **asdict(reference)} for (kind, key), reference in references.items()]
+    lines = table_of(list(rows[0]), [list(row.values()) for row in rows]) if rows else ["The file has no rows."]
+    show({"references": rows}, *lines, as_json=as_json)
+
+
+def reconciliation_lines(found: accounting.Reconciliation) -> Iterator[str]:
+    for title, counts in (("Trades", found.trades), ("Legs that the feed refused", found.refused_legs)):
+        parts = ", ".join(f"{number:,} {state}" for state, number in sorted(counts.items()))
+        yield f"{title}: {parts or 'none'}."
+    yield from (f"Excluded, {number:,}: {reason}" for reason, number in found.exclusions.items())
+    yield f"Unreadable messages: {found.unreadable:,}. Not accounted for: {len(found.unaccounted):,}."
+
+
+def summary(case: Case) -> dict[str, object]:
+    return {
+        "id": case.key,
+        **{name: getattr(case, name) for name in ("trn", "state", "reasons", "owed_since", "skewed")},
+    }
+
+
+def story(trail: Sequence[Entry]) -> Iterator[str]:
+    for entry in trail:
+        yield f"{_time(entry.at)}  {entry.state:<9}  {entry.what}{f' ({entry.by}: {entry.why})' if entry.by else ''}"
+        details = (*entry.reasons, _content(entry.report)) if entry.report else entry.reasons
+        yield from (f"{'':33}{detail}" for detail in details)
+
+
+def _heading(case: Case, office: Office) -> Iterator[str]:
+    yield f"{case.key}  {case.trn}  {case.state}{'  (clock skew)' if case.skewed else ''}"
+    if case.owed_since:
+        internal, legal = office.deadlines.internal(case.owed_since), office.deadlines.legal(case.owed_since)
+        yield f"  Due {_time(internal)} (internal) and {_time(legal)} (legal)."
+    yield from (f"  {reason}" for reason in case.reasons)
+
+
+def _content(report: Report) -> str:
+    (quantity, currency), (price, quoted_in) = report.quantity, report.price
+    side = "Bought from" if report.firm_buys else "Sold to"
+    return f"{side} {report.counterparty}: {quantity:f} {currency} of {report.isin} at {price:f} {quoted_in}"
+
+
+def _in_full(record: Entry | Report | None) -> dict[str, object] | None:
+    """Storage leaves out what has its default, and a reader should not have to know those."""
+    if record is None:
+        return None
+    values = {name: getattr(record, name) for name in record.__struct_fields__}
+    return {name: _in_full(each) if isinstance(each, Report) else to_builtins(each) for name, each in values.items()}
+
+
+def _preview(case: Case, office: Office) -> File:
+    if (report := case.verdict.report) is None:
+        raise DfoError(f"{case.key} has no report to show: it is {case.state}.")
+    message, now = Message(key=case.key, trn=case.trn, firm=report.firm, revision=0, report=report), office.clock()
+    return File(id="PREVIEW", created_at=now, submitter=office.settings.submitter, messages=(message,), ask_at=now)
+
+
+def _time(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S}Z"

@@ -1,0 +1,1 @@
+"""MiFID II transaction reporting. Start at `lifecycle.py`, then `intake.py` and `gateway.py`."""
