@@ -9,6 +9,7 @@ from io import BytesIO
 
 import paramiko
 from paramiko.hostkeys import InvalidHostKey
+from paramiko.pkey import UnknownKeyType
 
 from dfo_quantum.settings import QuantumSettings
 from dfo_trade_engine.errors import SettingsError
@@ -124,8 +125,9 @@ def _private_key(settings: QuantumSettings) -> paramiko.PKey | None:
     if settings.key_file is None:
         return None
     try:
-        return paramiko.PKey.from_path(settings.key_file, settings.password.encode() or None)
-    except (OSError, ValueError, TypeError, paramiko.SSHException, paramiko.UnknownKeyType):
+        # It is declared to take text, but hands the passphrase to a library that takes only bytes.
+        return paramiko.PKey.from_path(settings.key_file, settings.password.encode() or None)  # type: ignore[arg-type]
+    except (OSError, ValueError, TypeError, paramiko.SSHException, UnknownKeyType):
         raise SettingsError(
             "DFO_QUANTUM_KEY_FILE must name a readable private key, with any passphrase in DFO_QUANTUM_PASSWORD."
         ) from None

@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import subprocess
 from contextlib import closing
 
 import boto3
@@ -156,3 +157,12 @@ def test_a_rename_that_the_server_refuses_is_an_error_and_the_channel_recovers(s
 def test_a_missing_key_file_is_named(sftp, tmp_path, setting):
     with pytest.raises(SettingsError, match=setting.upper()):
         sftp(**{setting: tmp_path / "missing"})
+
+
+def test_a_key_may_have_a_passphrase(sshd, sftp, tmp_path):
+    key = shutil.copy(sshd.key_file, tmp_path / "key")
+    subprocess.run(["ssh-keygen", "-q", "-p", "-a", "1", "-N", "open sesame", "-f", key], check=True)
+    with sftp(key_file=key, password="open sesame") as channel:
+        assert channel.names() == ["errors"]
+    with pytest.raises(SettingsError, match="passphrase"):
+        sftp(key_file=key, password="wrong")

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from attrs import asdict, fields
-from sqlalchemy import ColumnElement, Engine, Select, func, insert, select, update
+from sqlalchemy import ColumnElement, Engine, Select, func, insert, select, tuple_, update
 
 from dfo_postgres.consuming import SqlConsumerTransaction
 from dfo_postgres.session import READING, Session
@@ -64,12 +64,16 @@ class SqlEntries:
             self._session.load(entries, [(*entry, self._stream, "queued", None) for entry in new])
 
     def page(self, state: EntryState, after: int, limit: int) -> Sequence[Entry]:
-        query = select(*_ENTRY).where(self._ours, entries.c.state == state, entries.c.sequence > after)
-        return self._read(query.limit(limit))
+        # As a range of the state's index, or the planner may walk the primary key through all that was ever filed.
+        index, here = (entries.c.state, entries.c.stream, entries.c.sequence), (state, self._stream)
+        within = tuple_(*index) > (*here, after), tuple_(*index[:2]) <= here
+        return self._read(select(*_ENTRY).where(*within).order_by(*index).limit(limit))
 
     def of_file(self, file: QxtFile) -> Sequence[Entry]:
         within = entries.c.sequence.between(file.first, file.last)
-        return self._read(select(*_ENTRY).where(self._ours, within, entries.c.file == file.number))
+        return self._read(
+            select(*_ENTRY).where(self._ours, within, entries.c.file == file.number).order_by(entries.c.sequence)
+        )
 
     def last_filed(self, records: Collection[str]) -> Mapping[str, int]:
         query = select(entries.c.record, entries.c.sequence, entries.c.stream, entries.c.state)
@@ -94,7 +98,7 @@ class SqlEntries:
         return int(self._session.values(select(func.count()).where(self._ours, entries.c.state == state))[0])
 
     def _read(self, query: Select[Any]) -> list[Entry]:
-        return list(map(Entry._make, self._session.rows(query.order_by(entries.c.sequence))))
+        return list(map(Entry._make, self._session.rows(query)))
 
 
 class SqlFiles:

@@ -1,27 +1,21 @@
 """Joins the Quantum gateway to its topic, database and channel. It imports no command-line library."""
 
-import threading
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
-
-from attrs import define, field
 
 from dfo_postgres import require_migrated
 from dfo_postgres.consuming import SqlConsumerState
 from dfo_postgres.treasury.gateway import SqlGatewayTransaction
 from dfo_quantum.folder import FolderChannel
 from dfo_quantum.settings import PLACEHOLDER_LAYOUT, QuantumSettings
-from dfo_runner.consuming import ConsumerService, open_consumer
-from dfo_runner.looping import when_lease_is_free
+from dfo_runner.consuming import open_consumer
 from dfo_runner.monitoring.monitor import Reading, reading
 from dfo_runner.settings import Settings
 from dfo_runner.settings.sources import read_text
+from dfo_runner.treasury.gateway_service import Gateway
 from dfo_runner.wiring import open_engine, system_clock
 from dfo_trade_engine.clock import Clock
-from dfo_trade_engine.consuming.consumer import Tally
-from dfo_trade_engine.delivery.errors import LeaseHeldError
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.treasury.gateway.cutting import Cutter
 from dfo_trade_engine.treasury.gateway.intake import read_instrument, take_in
@@ -34,31 +28,6 @@ if TYPE_CHECKING:
     from sqlalchemy import Engine
 
 _CONTEXTS = ("treasury",)
-
-
-@define(kw_only=True)
-class Gateway:
-    consumer: ConsumerService
-    uploader: Uploader
-    quantum: QuantumSettings
-    _due: float = field(default=0, init=False)
-
-    def run(self, *, once: bool = False, stop: threading.Event | None = None) -> Tally:
-        """Deliver until `stop` is set or, with `once`, until all that can go has gone."""
-        stopping = stop or threading.Event()
-        self._due = time.monotonic() + self.quantum.interval_seconds
-        tally = self.consumer.run(once=once, stop=stopping, after_batch=lambda: self._upload_if_due(stopping))
-        if once:
-            # The lease may be a dead process's.
-            patience = self.quantum.lease_seconds + 1
-            when_lease_is_free(lambda: self.uploader.turn(stopping.is_set), patience, stopping)
-        return tally
-
-    def _upload_if_due(self, stop: threading.Event) -> None:
-        if time.monotonic() >= self._due:
-            with suppress(LeaseHeldError):
-                self.uploader.turn(stop.is_set)
-            self._due = time.monotonic() + self.quantum.interval_seconds
 
 
 @contextmanager

@@ -163,9 +163,9 @@ def _check_text(layout: Layout) -> None:
         "separator must be one character that values do not need, such as a tab or a semicolon",
     )
     _require(layout.max_bytes > 0, "max_bytes must be above 0")
-    _require(len(set(layout.actions.values())) == 3, "actions must give create, update and delete a code each")
+    _require(len(set(layout.actions.values()) - {""}) == 3, "actions must give create, update and delete a code each")
     codes = [record.code for record in layout.records.values()]
-    _require(0 < len(codes) == len(set(codes)), "records must each have a code of their own")
+    _require(0 < len(codes) == len(set(codes) - {""}), "records must each have a code of their own")
     _require(all(map(layout.can_write, [*codes, *layout.actions.values()])), "codes must be plain text")
     _require(not any(name.startswith("@") for name in layout.free_text), "free_text may name only fields")
 

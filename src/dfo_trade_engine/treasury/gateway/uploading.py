@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
 
-from attrs import Factory, define, evolve, field
+from attrs import define, evolve, field
 
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.consuming.ports import ConsumerRepo
@@ -42,7 +42,7 @@ class Uploader:
     """When the oldest of our files that was still in the folder at the last turn was cut."""
     _lease: Lease | None = field(default=None, init=False)
     _blockers: Blockers | None = field(default=None, init=False)
-    _holding: ExitStack = field(default=Factory(ExitStack), init=False)
+    _holding: ExitStack = field(factory=ExitStack, init=False)
 
     def turn(self, should_stop: Callable[[], bool] = lambda: False) -> None:
         """Look in `errors` and deliver all that can go. Raise `LeaseHeldError` if another process is the uploader."""
