@@ -23,6 +23,7 @@ def upgrade() -> None:
     op.create_table(
         "dfo_support_notices",
         Column("leg_id", INT64, primary_key=True, autoincrement=False),
+        Column("version", INT64, nullable=False),
         Column("event", LargeBinary, nullable=False),
     )
     op.create_table(
@@ -36,5 +37,6 @@ def upgrade() -> None:
         Column("leg_id", INT64, primary_key=True, autoincrement=False),
         Column("address", NAME, primary_key=True),
         Column("first_seen", Moment, nullable=False),
+        Column("version", INT64, nullable=False),
         Column("faults", Text, nullable=False),
     )

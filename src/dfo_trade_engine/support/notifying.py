@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Protocol
+from typing import NamedTuple, Protocol
 from zoneinfo import ZoneInfo
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from dfo_trade_engine.alerts import Alert
 from dfo_trade_engine.consuming import Consumer, follow
@@ -28,6 +28,12 @@ class Mailer(Protocol):
         """Return once the server has accepted the mail, or raise `MailError`. Every call has a deadline."""
 
 
+class _Sent(NamedTuple):
+    at: datetime
+    recipient: Recipient
+    told: Sequence[Told]
+
+
 @frozen(kw_only=True)
 class Notifier:
     consumer: Consumer[IceTradeFailure, NotifyTransaction]
@@ -36,6 +42,8 @@ class Notifier:
     settings: NotifySettings
     should_stop: Callable[[], bool] = lambda: False
     on_sent: Callable[[Digest, str], None] = lambda digest, address: None
+    unnoted: list[_Sent] = field(factory=list, init=False)
+    """Mail that has gone while the database was failing. No more is sent until it has been noted."""
 
 
 def note_failures(events: Sequence[IceTradeFailure], state: NotifyTransaction) -> None:
@@ -71,12 +79,14 @@ def notify(notifier: Notifier, source: Source, lease: Lease) -> int:
 
 
 def _mail(notifier: Notifier, address: str, lease: Lease) -> bool:
+    _note_sent(notifier)
     repo, now = notifier.consumer.repo, notifier.consumer.clock()
     with repo.reading() as state:
         known = state.notices.recipients().get(address)
         recipient = known or Recipient(address=address, reminded_at=now)
-        told = state.notices.told(address)
-        digest = _digest_due(state, recipient, told, notifier.settings, now)
+        digest = _digest_due(state, recipient, notifier.settings, now)
+        failures = [case.failure for case in digest.cases] if digest else []
+        told = _told_of(failures, address, state)
     # The fence, as late as it can be: a process that was paused and has lost the lease stops here.
     with repo.transaction(lease) as state:
         if known is None:
@@ -84,29 +94,42 @@ def _mail(notifier: Notifier, address: str, lease: Lease) -> bool:
     if digest is None:
         return False
     notifier.mailer.send(digest, address)
-    # Noted last, so that a crash repeats the mail instead of losing it, and unfenced, since it has gone either way.
-    with repo.work() as state:
-        recipient = evolve(recipient, mailed_at=now, reminded_at=now if digest.report else recipient.reminded_at)
-        state.notices.note(recipient, [_after_telling(case.failure, told) for case in digest.cases])
+    recipient = evolve(recipient, mailed_at=now, reminded_at=now if digest.report else recipient.reminded_at)
+    notifier.unnoted.append(_Sent(now, recipient, [_after_telling(failure, told) for failure in failures]))
     notifier.on_sent(digest, address)
+    # Noted last, so that a crash repeats the mail instead of losing it.
+    _note_sent(notifier)
     return True
 
 
+def _note_sent(notifier: Notifier) -> None:
+    """Unfenced, since the mail has gone either way. A later mail from another process stands."""
+    for sent in notifier.unnoted:
+        with notifier.consumer.repo.work() as state:
+            stored = state.notices.recipients().get(sent.recipient.address)
+            if not (stored and stored.mailed_at and sent.at < stored.mailed_at <= notifier.consumer.clock()):
+                state.notices.note(sent.recipient, sent.told)
+    notifier.unnoted.clear()
+
+
 def _digest_due(
-    state: NotifyTransaction,
-    recipient: Recipient,
-    told: Mapping[IceLegId, Told],
-    settings: NotifySettings,
-    now: datetime,
+    state: NotifyTransaction, recipient: Recipient, settings: NotifySettings, now: datetime
 ) -> Digest | None:
     if recipient.mailed_at and abs(now - recipient.mailed_at) < timedelta(seconds=settings.gap_seconds):
         return None
-    cases = cases_of(state.notices.all(), state.snoozes.unexpired(now), now)
-    awake = [case for case in cases if case.snooze is None]
+    snoozes, address = state.snoozes.unexpired(now), recipient.address
     ripe = now - timedelta(seconds=settings.grace_seconds)
-    old = {case.failure.trade_leg_id for case in awake if _known_faults(case.failure, told)}
-    new = {case.failure.trade_leg_id for case in awake if _is_news(case.failure, told, ripe)}
+    # Nearly always nothing is due, and then what has been mailed already is not even read.
+    untold = [case.failure for case in cases_of(state.notices.untold(address), snoozes, now) if case.snooze is None]
+    told = _told_of(untold, address, state)
+    new = {failure.trade_leg_id for failure in untold if _is_news(failure, told, ripe)}
     is_daily = recipient.reminded_at < last_daily_time(settings, now)
+    if not (new or is_daily):
+        return None
+    cases = cases_of(state.notices.all(), snoozes, now)
+    awake = [case for case in cases if case.snooze is None]
+    told = _told_of([case.failure for case in awake], address, state)
+    old = {case.failure.trade_leg_id for case in awake if _known_faults(case.failure, told)}
     wanted = new | old if is_daily else new
     due = _still_open([case for case in awake if case.failure.trade_leg_id in wanted], state)
     if not (due or is_daily):
@@ -118,6 +141,10 @@ def _digest_due(
         snoozed=len(cases) - len(awake),
         report=assess(state, now) if is_daily else None,
     )
+
+
+def _told_of(failures: Sequence[IceTradeFailure], address: str, state: NotifyTransaction) -> Mapping[IceLegId, Told]:
+    return state.notices.told(address, [failure.trade_leg_id for failure in failures])
 
 
 def last_daily_time(settings: NotifySettings, now: datetime) -> datetime:
@@ -157,4 +184,4 @@ def _known_faults(failure: IceTradeFailure, told: Mapping[IceLegId, Told]) -> fr
 
 def _after_telling(failure: IceTradeFailure, told: Mapping[IceLegId, Told]) -> Told:
     faults = _known_faults(failure, told) | _faults(failure)
-    return Told(leg_id=failure.trade_leg_id, first_seen=failure.first_seen, faults=faults)
+    return Told(leg_id=failure.trade_leg_id, first_seen=failure.first_seen, version=failure.version, faults=faults)

@@ -65,6 +65,9 @@ class Notices(Protocol):
 
     def all(self) -> Sequence[IceTradeFailure]: ...
 
+    def untold(self, address: str) -> Sequence[IceTradeFailure]:
+        """Return those that the address has not been mailed in their present version."""
+
     def save(self, failures: Collection[IceTradeFailure]) -> None:
         """Insert the failures, or replace those of the same legs."""
 
@@ -73,7 +76,7 @@ class Notices(Protocol):
 
     def recipients(self) -> Mapping[str, Recipient]: ...
 
-    def told(self, address: str) -> Mapping[IceLegId, Told]: ...
+    def told(self, address: str, leg_ids: Collection[IceLegId]) -> Mapping[IceLegId, Told]: ...
 
     def note(self, recipient: Recipient, told: Collection[Told] = ()) -> None:
         """Store the recipient, and replace what it was told of these legs."""

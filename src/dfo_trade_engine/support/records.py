@@ -59,6 +59,8 @@ class Told:
 
     leg_id: IceLegId
     first_seen: datetime
+    version: int
+    """That of the failure as it was last mailed."""
     faults: frozenset[str]
 
 

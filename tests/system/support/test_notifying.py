@@ -1,10 +1,14 @@
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import pytest
 from attrs import evolve
 
+from dfo_postgres.support.notices import SqlNotices
 from dfo_runner.feed import migrate
 from dfo_trade_engine.delivery.errors import LeaseHeldError, LeaseLostError
+from dfo_trade_engine.errors import StorageError
+from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.support.notifying import notify
 from tests.system.commands import kafka_variables
 from tests.system.support.office import MENDED, TYPO, legs_in
@@ -48,6 +52,37 @@ def test_a_new_fault_is_news_after_its_own_grace_and_a_partial_fix_is_not(office
     office.ice.edit(7001, **MENDED)
     office.poll()
     assert office.notify(hours=1) == []
+
+
+def test_a_mail_is_not_repeated_because_the_database_failed_as_it_went(office, monkeypatch):
+    office.book(7001, **TYPO)
+    office.poll()
+    assert office.notify() == []
+    office.clock.advance(hours=1)
+    with office.notifier(office.inbox) as service:
+        with monkeypatch.context() as failing:
+            failing.setattr(SqlNotices, "note", Mock(side_effect=StorageError("The disk is full.")))
+            for _ in range(2):
+                with pytest.raises(StorageError):
+                    service.run_once()
+        service.run_once()
+    assert legs_in(office.inbox) == [[7001]]
+    assert office.notify(hours=1) == []
+
+
+@pytest.mark.parametrize("office", ["sqlite", "postgres"], indirect=True)
+def test_failures_already_mailed_are_not_decoded_while_nothing_is_due(office, monkeypatch):
+    for leg_id in (7001, 8001):
+        office.book(leg_id, **TYPO)
+    office.poll()
+    assert legs_in(office.notify(hours=1)) == [[7001, 8001]]
+    office.book(9001, **TYPO)
+    office.poll(hours=1)
+    decoding = Mock(wraps=decode)
+    monkeypatch.setattr("dfo_postgres.support.notices.decode", decoding)
+    assert (office.notify(), decoding.call_count) == ([], 1)
+    [digest] = office.notify(hours=1)
+    assert (legs_in([digest]), digest.mailed_before) == ([[9001]], 2)
 
 
 def test_a_trickle_of_failures_is_gathered_into_one_mail_for_each_gap(office):

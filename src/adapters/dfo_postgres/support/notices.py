@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 
 from attrs import astuple
-from sqlalchemy import delete, select
+from sqlalchemy import delete, exists, select
 
 from dfo_postgres.session import Session
 from dfo_postgres.support import tables
@@ -21,8 +21,17 @@ class SqlNotices:
     def all(self) -> Sequence[IceTradeFailure]:
         return [decode(event, IceTradeFailure) for event in self._session.values(select(tables.notices.c.event))]
 
+    def untold(self, address: str) -> Sequence[IceTradeFailure]:
+        notices, told = tables.notices.c, tables.told.c
+        was_told = exists().where(
+            told.leg_id == notices.leg_id, told.address == address, told.version == notices.version
+        )
+        return [
+            decode(event, IceTradeFailure) for event in self._session.values(select(notices.event).where(~was_told))
+        ]
+
     def save(self, failures: Collection[IceTradeFailure]) -> None:
-        self._session.replace(tables.notices, [(each.trade_leg_id, encode(each)) for each in failures])
+        self._session.replace(tables.notices, [(each.trade_leg_id, each.version, encode(each)) for each in failures])
 
     def remove(self, leg_ids: Collection[IceLegId]) -> None:
         for table in (tables.notices, tables.told) if leg_ids else ():
@@ -31,10 +40,11 @@ class SqlNotices:
     def recipients(self) -> Mapping[str, Recipient]:
         return {row.address: Recipient(**row._mapping) for row in self._session.rows(select(tables.recipients))}
 
-    def told(self, address: str) -> Mapping[IceLegId, Told]:
+    def told(self, address: str, leg_ids: Collection[IceLegId]) -> Mapping[IceLegId, Told]:
+        query = select(tables.told).where(self._session.look_up(tables.told.c.leg_id, leg_ids))
         return {
-            row.leg_id: Told(leg_id=row.leg_id, first_seen=row.first_seen, faults=frozenset(json.loads(row.faults)))
-            for row in self._session.rows(select(tables.told).filter_by(address=address))
+            leg_id: Told(leg_id=leg_id, first_seen=first_seen, version=version, faults=frozenset(json.loads(faults)))
+            for leg_id, _, first_seen, version, faults in self._session.rows(query.filter_by(address=address))
         }
 
     def note(self, recipient: Recipient, told: Collection[Told] = ()) -> None:
@@ -42,5 +52,5 @@ class SqlNotices:
         session.replace(tables.recipients, [astuple(recipient)])
         legs = session.look_up(tables.told.c.leg_id, [each.leg_id for each in told])
         session.execute(delete(tables.told).where(legs, tables.told.c.address == address))
-        rows = [(each.leg_id, address, each.first_seen, json.dumps(sorted(each.faults))) for each in told]
+        rows = [(each.leg_id, address, each.first_seen, each.version, json.dumps(sorted(each.faults))) for each in told]
         session.load(tables.told, rows)

@@ -16,6 +16,7 @@ notices = Table(
     "dfo_support_notices",
     metadata,
     Column("leg_id", INT64, primary_key=True, autoincrement=False),
+    Column("version", INT64, nullable=False),
     Column("event", LargeBinary, nullable=False),
 )
 
@@ -33,5 +34,6 @@ told = Table(
     Column("leg_id", INT64, primary_key=True, autoincrement=False),
     Column("address", NAME, primary_key=True),
     Column("first_seen", Moment, nullable=False),
+    Column("version", INT64, nullable=False),
     Column("faults", Text, nullable=False),  # A JSON array.
 )
