@@ -7,6 +7,7 @@ from dfo_mail.chart import chart_of
 from dfo_trade_engine.support import wording
 from dfo_trade_engine.support.digest import Digest
 from dfo_trade_engine.support.quality import Quality
+from dfo_trade_engine.wording import count
 
 MOST_LEGS = 200
 """How many open failures the report lists. Its figures count them all."""
@@ -26,7 +27,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(
-    counted=wording.count, day=wording.day, moment=wording.moment, number="{:,}".format, span=wording.span
+    counted=count, day=wording.day, moment=wording.moment, number="{:,}".format, span=wording.span
 )
 
 

@@ -1,5 +1,5 @@
 """Words that every context's messages need."""
 
+from dfo_trade_engine.wording import count
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+__all__ = ["count"]

@@ -10,7 +10,7 @@ from attrs import frozen
 from dfo_trade_engine.support.cases import Case
 from dfo_trade_engine.support.causes import Cause, by_cause
 from dfo_trade_engine.support.quality import Quality
-from dfo_trade_engine.support.wording import count
+from dfo_trade_engine.wording import count
 
 MOST_LINES = 60
 """Legs listed in one mail, shared out among its causes. The rest are counted."""

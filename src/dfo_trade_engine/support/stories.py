@@ -12,7 +12,8 @@ from dfo_trade_engine.identifiers import IceLegId
 from dfo_trade_engine.support.finding import find_legs
 from dfo_trade_engine.support.ports import Books
 from dfo_trade_engine.support.records import Snooze, Standing
-from dfo_trade_engine.support.wording import count, moment
+from dfo_trade_engine.support.wording import moment
+from dfo_trade_engine.wording import count
 
 _DRASTIC = {
     "deleted": "be deleted",

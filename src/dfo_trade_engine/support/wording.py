@@ -2,11 +2,9 @@
 
 from datetime import UTC, date, datetime, timedelta
 
+from dfo_trade_engine.wording import count
+
 _UNITS = (("day", 86_400, 2), ("hour", 3_600, 2), ("minute", 60, 1))
-
-
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def span(time: timedelta) -> str:

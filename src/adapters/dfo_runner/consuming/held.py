@@ -14,10 +14,10 @@ from dfo_runner.cli.output import printable, show
 from dfo_runner.cli.session import Session, command
 from dfo_runner.consuming.wiring import CONTEXT
 from dfo_runner.wiring import open_engine, system_clock
-from dfo_runner.wording import count
 from dfo_trade_engine.consuming import Held, holding
 from dfo_trade_engine.consuming.records import HoldKind
 from dfo_trade_engine.errors import SettingsError
+from dfo_trade_engine.wording import count
 
 _KINDS = get_args(HoldKind)
 _PAGE = 500

@@ -16,9 +16,9 @@ from dfo_runner.consuming.wiring import CONTEXT
 from dfo_runner.looping import when_lease_is_free
 from dfo_runner.settings import Settings
 from dfo_runner.wiring import open_engine, open_publisher, system_clock
-from dfo_runner.wording import count
 from dfo_trade_engine.consuming.records import Versioned
 from dfo_trade_engine.consuming.recovery import Recovery
+from dfo_trade_engine.wording import count
 
 
 @frozen(kw_only=True)

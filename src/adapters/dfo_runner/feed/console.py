@@ -13,12 +13,12 @@ from dfo_runner.feed.wiring import open_feed
 from dfo_runner.feed.wording import describe, summary
 from dfo_runner.looping import when_lease_is_free
 from dfo_runner.stages import in_process, in_thread
-from dfo_runner.wording import count
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.events.codec import encode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
 from dfo_trade_engine.feed.feed import Feed, Report, Step
+from dfo_trade_engine.wording import count
 
 T = TypeVar("T")
 

@@ -13,7 +13,6 @@ from dfo_runner.feed.wiring import migrate, open_feed
 from dfo_runner.feed.wording import describe, summary
 from dfo_runner.support import demo as support
 from dfo_runner.wiring import open_engine, system_clock
-from dfo_runner.wording import count
 from dfo_sandbox.ice import Book, Counterparty, Desk, IceServer, differences, expect, generate_book
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.events.codec import decode
@@ -25,6 +24,7 @@ from dfo_trade_engine.feed.feed import Feed, Report
 from dfo_trade_engine.feed.polling import poll
 from dfo_trade_engine.feed.run import leased
 from dfo_trade_engine.testing.clock import FakeClock
+from dfo_trade_engine.wording import count
 
 _LEGS, _SEED, _ZONE = 500, 1, "Europe/London"
 _EVENTS_SHOWN = 4

@@ -14,10 +14,10 @@ from dfo_runner.cli.session import Session, command
 from dfo_runner.feed.settings import CounterpartySettings
 from dfo_runner.settings import Settings
 from dfo_runner.wiring import system_clock
-from dfo_runner.wording import count
 from dfo_trade_engine import Directory, MappedLeg, MappingSettings, RawLeg, Rejection, map_leg, read_legs, to_json
 from dfo_trade_engine.errors import DfoError, InputError, SettingsError
 from dfo_trade_engine.feed.checking.legs import contested_ids
+from dfo_trade_engine.wording import count
 
 logger = logging.getLogger(__name__)
 

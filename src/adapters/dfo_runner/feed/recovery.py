@@ -10,10 +10,10 @@ from dfo_runner.cli.output import printable, show
 from dfo_runner.cli.session import Session, command
 from dfo_runner.feed.console import operate, show_whole_job
 from dfo_runner.feed.wiring import open_feed
-from dfo_runner.wording import count
 from dfo_trade_engine.errors import DfoError, SettingsError
 from dfo_trade_engine.feed import confirming, republishing, restoring
 from dfo_trade_engine.feed.feed import Report
+from dfo_trade_engine.wording import count
 
 
 @command

@@ -11,8 +11,8 @@ from dfo_runner.cli.output import show
 from dfo_runner.cli.session import Session, command
 from dfo_runner.monitoring.settings import MonitorSettings
 from dfo_runner.wiring import open_engine
-from dfo_runner.wording import count
 from dfo_trade_engine.feed.status import FeedStatus, StreamStatus, Timeliness, timeliness
+from dfo_trade_engine.wording import count
 
 _MOST_ALERTS = 10
 _UNITS = (("d", 86_400), ("h", 3_600), ("min", 60))

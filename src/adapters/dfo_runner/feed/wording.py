@@ -1,9 +1,9 @@
 """The feed's reports and events, in words."""
 
-from dfo_runner.wording import count
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
 from dfo_trade_engine.feed.feed import Report
+from dfo_trade_engine.wording import count
 
 
 def summary(report: Report) -> str:

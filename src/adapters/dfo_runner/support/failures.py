@@ -20,7 +20,8 @@ from dfo_trade_engine.support import listing
 from dfo_trade_engine.support.cases import Case
 from dfo_trade_engine.support.listing import Selection
 from dfo_trade_engine.support.quality import staleness
-from dfo_trade_engine.support.wording import count, moment, span, visible
+from dfo_trade_engine.support.wording import moment, span, visible
+from dfo_trade_engine.wording import count
 
 _ROWS_SHOWN = 50
 _PIPED_WIDTH = 200

@@ -10,7 +10,7 @@ from dfo_runner.monitoring.monitor import Reading, open_monitor, reading
 from dfo_runner.support.wiring import log_sent, open_notifier
 from dfo_trade_engine.delivery.errors import LeaseHeldError
 from dfo_trade_engine.support.digest import Digest
-from dfo_trade_engine.support.wording import count
+from dfo_trade_engine.wording import count
 
 
 @command

@@ -14,7 +14,7 @@ from dfo_runner.wiring import system_clock
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.codec import encode, unstructure
 from dfo_trade_engine.support.quality import Quality, assess
-from dfo_trade_engine.support.wording import count
+from dfo_trade_engine.wording import count
 
 _DEFAULT_FILE = "dfo-report.html"
 

@@ -11,10 +11,10 @@ from dfo_runner.consuming.recovery import OutputStream, recovery_commands
 from dfo_runner.settings import Settings
 from dfo_runner.stages import in_process
 from dfo_runner.trades.wiring import COMMAND, open_translator
-from dfo_runner.wording import count
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.events.trade_update import TradeUpdate
 from dfo_trade_engine.trades import TradeSettings
+from dfo_trade_engine.wording import count
 
 
 def _stream(settings: Settings) -> OutputStream:
