@@ -57,7 +57,30 @@ ALLOCATIONS = Table(
     columns={"broker_deal_id": "text", "trade_kind": "text", "trade_id": "text", "allocated_at": "time"},
 )
 
-TABLES = (*TRADES, CLIENTS, BROKER_DEALS, ALLOCATIONS)
+DEAL_SETS = Table(name="deal_set", columns={"name": "text", "created_at": "time"})
+# The treasury service alone needs a trade's deal set.
+TRADES_IN_SETS = tuple(Table(name=each.name, columns={**each.columns, "deal_set_id": "text"}) for each in TRADES)
+CASH_FLOWS = Table(
+    name="cash_flow",
+    columns={
+        # Such as `payment` or `fee`.
+        "kind": "text",
+        "cash_account_id": "text",
+        "currency": "text",
+        # Above zero for a credit to the account, and below for a debit.
+        "amount": "decimal",
+        "value_date": "date",
+        "trade_kind": "text",
+        "trade_id": "text",
+        "created_at": "time",
+    },
+)
+# `read_at` is the moment as of which BOS read the states that are in `instruments`.
+SERIALISED_INSTRUMENTS = Table(
+    name="qus_serialised_instruments", columns={"instrument_type": "text", "instruments": "json", "read_at": "time"}
+)
+
+TABLES = (*TRADES_IN_SETS, CLIENTS, BROKER_DEALS, ALLOCATIONS, DEAL_SETS, CASH_FLOWS, SERIALISED_INSTRUMENTS)
 
 
 @frozen(kw_only=True)

@@ -7,6 +7,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from dfo_sandbox.bos import differences, instruments, sums
+from dfo_trade_engine.events.instrument import CREATION_ORDER
 from tests.unit.treasury.pipeline import BUILT, SUMS, open_pipeline
 
 STEPS = ("work", "work", "serialise", "read", "read", "read", "repeat", "switch")
@@ -52,7 +53,9 @@ def test_quantum_ends_with_the_books_of_bos_and_rejects_nothing(tmp_path_factory
         pipeline.import_output(repeated=slice(pace % 5, pace % 50))
 
         assert differences(instruments(pipeline.bos) | sums(pipeline.bos), pipeline.quantum) == []
-        creations = Counter(each.record for each in pipeline.instruments() if each.action == "create")
+        # A sum alone may empty and fill again.
+        rows = [each for each in pipeline.instruments() if each.type in CREATION_ORDER]
+        creations = Counter(each.record for each in rows if each.action == "create")
         assert [record for record, times in creations.items() if times > 1] == []
         status = pipeline.status()
         assert (status.waiting, status.overdue, status.unreadable) == (0, 0, 0)

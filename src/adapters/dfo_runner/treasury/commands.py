@@ -12,6 +12,11 @@ COMMANDS = {
     "files": ("dfo_runner.treasury.gateway:files", "List the files that have failed or are on their way."),
     "retry": ("dfo_runner.treasury.gateway:retry", "Send again what was in a file that Quantum refused."),
     "compare": ("dfo_runner.treasury.gateway:compare", "Compare our files with the legacy ones, by record."),
+    "service": ("dfo_runner.treasury.service_commands:service", "Publish instruments for Quantum, in order."),
+    "seed": ("dfo_runner.treasury.service_commands:seed", "Name records that Quantum had before the service."),
+    "switch": ("dfo_runner.treasury.service_commands:switch", "Move a type from BOS to the service, or back."),
+    "status": ("dfo_runner.treasury.service_status:status", "Show the owners, and what has not reached Quantum."),
+    "trace": ("dfo_runner.treasury.service_status:trace", "Follow a record back to its sources."),
 }
 """The click command, and its line in `dfo treasury --help`."""
 

@@ -17,10 +17,13 @@ from dfo_runner.consuming import ConsumerService, open_consumer
 from dfo_runner.monitoring.monitor import Reading, reading
 from dfo_runner.settings import Settings
 from dfo_runner.treasury.migrating import CONTEXT
-from dfo_runner.wiring import open_engine, system_clock
+from dfo_runner.wiring import open_engine, open_publisher, system_clock
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.consuming.consumer import Tally
 from dfo_trade_engine.consuming.records import Reader
+from dfo_trade_engine.delivery import binding
+from dfo_trade_engine.delivery.errors import LeaseHeldError
+from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.broker_deal_entity import BrokerDealEburyEntity
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.topics import Topics
@@ -83,6 +86,21 @@ def open_service_state(
     with open_engine(settings, engine) as database:
         require_migrated(database, [CONTEXT])
         yield SqlConsumerState(database, settings.value(ServiceSettings, "stream"), SqlServiceTransaction)
+
+
+def accept_topic(settings: Settings) -> None:
+    """Go on from the end of the output topic now configured, whatever it holds. Nothing is sent again."""
+    topics = [settings.section(Topics).quantum_outgoing]
+    with open_service_state(settings) as repo, open_publisher(settings) as publisher, repo.lease() as lease:
+        if lease is None:
+            raise LeaseHeldError(f"Another process holds the lease. Stop `{COMMAND}` first.")
+        with publisher.claim(lease), repo.transaction(lease) as state:
+            bound = state.outbox.bindings()
+            if bound and bound.keys() != set(topics) and state.outbox.head(1):
+                raise SettingsError(
+                    "Instruments are queued for the old topic. Run the service with its name once more."
+                )
+            state.outbox.bind(binding.as_they_stand(publisher, binding.destinations(publisher, topics)))
 
 
 def readers_of(settings: Settings) -> dict[str, Reader[Event]]:

@@ -7,13 +7,13 @@ import click
 from attrs import asdict
 
 from dfo_runner.cli.options import json_option
-from dfo_runner.cli.output import show
+from dfo_runner.cli.output import say, show
 from dfo_runner.cli.session import Session, command
 from dfo_runner.consuming.options import once_option
 from dfo_runner.settings.sources import read_text
-from dfo_runner.treasury.service import open_service, open_service_state, service_of
+from dfo_runner.treasury.service import accept_topic, open_service, open_service_state, service_of
 from dfo_runner.wording import count
-from dfo_trade_engine.errors import InputError
+from dfo_trade_engine.errors import InputError, SettingsError
 from dfo_trade_engine.events.instrument import CREATION_ORDER
 from dfo_trade_engine.treasury.service.claims import Owner
 
@@ -23,12 +23,41 @@ _SEEDED_AT_ONCE = 5_000
 @command
 @once_option
 @json_option
-def service(session: Session, once: bool, as_json: bool) -> None:
+def _follow(session: Session, once: bool, as_json: bool) -> None:
     """Follow BOS and the trade updates until stopped, and publish what Quantum must import."""
+    if click.get_current_context().invoked_subcommand:
+        return
     with open_service(session.settings) as running:
         tally = running.run(once=once, stop=session.stop)
     read, repeats = count(tally.handled, "message"), count(tally.repeats, "repeat")
     show(asdict(tally), f"Read {read}, and dropped {repeats}. See `dfo treasury status`.", as_json=as_json)
+
+
+@command
+def _rebind(session: Session) -> None:
+    """Go on from the end of the output topic as it now stands. Nothing is sent again."""
+    accept_topic(session.settings)
+    say("The service will go on from the end of the topic.")
+
+
+@command
+def _refuse(_: Session) -> None:
+    """Not possible: the service cannot rebuild its database from its topic, or the reverse."""
+    raise SettingsError(
+        "The treasury service cannot do this by itself. Follow 'A lost topic or database' in docs/treasury.md, "
+        "which ends with `dfo treasury service rebind`."
+    )
+
+
+service = click.Group(
+    "service",
+    # The relay's errors name all three.
+    commands={"rebind": _rebind, "restore": _refuse, "republish": _refuse},
+    invoke_without_command=True,
+    callback=_follow.callback,
+    params=_follow.params,
+    help=_follow.help,
+)
 
 
 @command

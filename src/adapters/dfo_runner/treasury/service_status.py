@@ -44,7 +44,7 @@ def describe_status(found: inquiry.Status) -> Iterator[str]:
         yield f"  {kind}: {switch.owner}, since {_minute(switch.at)}, by {switch.by}: {switch.why}"
     if found.pending:
         counts = ", ".join(f"{type_} {number:,}" for type_, number in found.pending.items())
-        yield f"Not sent, being early or not the owner's: {counts}."
+        yield f"Kept back, as not yet due or not from the owner: {counts}."
     yield f"At the gate: {found.waiting:,} waiting, {found.overdue:,} overdue."
     for wait in found.waits:
         others = f" and {wait.count - 1:,} more" if wait.count > 1 else ""

@@ -53,7 +53,7 @@ class Bos(Database):
         return self.insert("broker_deal_allocation", broker_deal_id=deal_id, allocated_at=self.clock(), **_of(trade))
 
     def add_flow(self, trade: str, amount: str, kind: str = "payment", **columns: Any) -> str:
-        row = {"kind": kind, "cash_account_id": f"{self.row(trade)['client_id']}-GBP", "currency": "GBP"}
+        row: Row = {"kind": kind, "cash_account_id": f"{self.row(trade)['client_id']}-GBP", "currency": "GBP"}
         row |= {"amount": Decimal(amount), "value_date": self.clock().date()}
         return f"cash_flow:{self.insert('cash_flow', **row | _of(trade) | columns)}"
 

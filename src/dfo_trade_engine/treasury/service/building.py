@@ -82,7 +82,7 @@ def claim_of_broker_deal(event: BrokerDealEburyEntity, now: datetime) -> Claim:
         "rate": terms.rate,
         "tradeDate": terms.trade_date,
         "valueDate": terms.value_date,
-        "deal": event.trade and event.trade.key,
+        "deal": event.trade.key if event.trade else None,
         "entity": event.entity,
         "branch": event.branch,
     }
