@@ -2,15 +2,19 @@ import csv
 import io
 import json
 import re
+from uuid import uuid4
 
+import psycopg
 import pytest
 from attrs import evolve
 from click.testing import CliRunner
+from sqlalchemy import make_url
 
 from dfo_runner.cli.root import dfo
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.support.quality import assess
 from dfo_trade_engine.support.stories import stories
+from tests.snippets import snippets
 from tests.system.commands import Dfo, local_variables
 from tests.system.support.office import HOSTILE, MATURED, MENDED, TYPO
 
@@ -43,6 +47,31 @@ def test_a_plain_migrate_is_enough(tmp_path):
     Dfo(tmp_path, variables).run("migrate")
     answer = Dfo(tmp_path, {"DFO_DATABASE_URL": variables["DFO_DATABASE_URL"]}).run("failures").stdout
     assert "No open failures." in answer and "never finished reading ICE" in answer
+
+
+@pytest.mark.parametrize("office", ["postgres"], indirect=True)
+def test_the_documented_grants_are_enough_to_read_and_to_snooze(office, run, tmp_path):
+    office.book(7001, **TYPO)
+    office.poll()
+    url, role = office.variables["DFO_DATABASE_URL"], f"support_{uuid4().hex}"
+    grants = snippets("docs/support.md", "sql")["A database role"].replace("TO dfo_support;", f"TO {role};")
+    reading, snoozing, _ = grants.split(";")
+    snooze = ("failures", "7001", "--snooze", "1", "--by", "Support", "--why", "Asked")
+    with psycopg.connect(url, autocommit=True) as owner:
+        owner.execute(f"CREATE ROLE {role} LOGIN PASSWORD 'trial'")
+        try:
+            office.variables["DFO_DATABASE_URL"] = (
+                make_url(url).set(username=role, password="trial").render_as_string(False)
+            )
+            owner.execute(reading)
+            assert "7001" in run("failures") and "held" in run("show", "7001")
+            assert "1 open failure" in run("report", "--output", str(tmp_path / "report.html"))
+            run(*snooze, status=1)
+            owner.execute(snoozing)
+            assert all("Snoozed 1" in run(*snooze) for _ in range(2))
+            assert "Woke 1" in run("failures", "7001", "--wake")
+        finally:
+            owner.execute(f"DROP OWNED BY {role}; DROP ROLE {role}")
 
 
 @on_both
