@@ -23,7 +23,7 @@ spec:
       containers:
         - name: dfo
           image: dfo-trade-engine:0.1.0
-          args: [migrate]
+          args: [migrate, feed, consuming, support, trades]
           envFrom:
             - configMapRef: {name: dfo-settings}
             - configMapRef: {name: dfo-kafka}

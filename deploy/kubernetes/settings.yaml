@@ -8,6 +8,7 @@ data:
   DFO_ICE_USERNAME: dfo
   DFO_ICE_TIMEZONE: ""  # Required. A wrong guess misses updates, so prove it with `dfo check --edited`.
   DFO_POLL_INTERVAL_SECONDS: "300"
+  DFO_TRADES_BUY_SELL_SIDE: counterparty  # Check a known trade first: the wrong side reverses every trade event.
   DFO_MONITOR_HOST: 0.0.0.0
   DFO_MONITOR_PORT: "9464"
 ---

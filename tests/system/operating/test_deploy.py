@@ -11,7 +11,7 @@ import kubernetes_validate
 import pytest
 import yaml
 
-from dfo_runner.cli.registry import COMMANDS
+from dfo_runner.cli.registry import COMMANDS, DEFAULT_MIGRATIONS
 from dfo_runner.settings import Settings
 from dfo_runner.settings.sections import SECTIONS, all_options
 from tests.snippets import ROOT
@@ -85,6 +85,12 @@ def test_a_workload_has_no_privilege_and_takes_secrets_as_files(workload):
     assert pod["securityContext"]["runAsNonRoot"] and container["securityContext"]["readOnlyRootFilesystem"]
     secrets = {option.variable for option in all_options() if not option.field.repr}
     assert secrets.isdisjoint({each["name"] for each in container["env"]}.union(*CONFIG_MAPS.values()))
+
+
+def test_the_job_migrates_what_the_translator_needs_as_well_as_the_default():
+    arguments = {name_of(each): pod_of(each)["containers"][0]["args"] for each in WORKLOADS}
+    assert arguments["dfo-translate"] == ["translate"]
+    assert {*DEFAULT_MIGRATIONS, "trades"} <= set(arguments["dfo-migrate-"])
 
 
 def test_the_image_copies_what_exists_and_runs_a_real_command_as_a_user():
