@@ -1,4 +1,4 @@
-"""Subclasses that correct faults of kafka-python 3.0. No other module touches its private parts."""
+"""Subclasses that correct faults of kafka-python 3.0. Only this module and `member` touch its private parts."""
 
 from typing import Any
 

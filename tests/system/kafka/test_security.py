@@ -5,6 +5,7 @@ import logging
 import selectors
 import socket
 import time
+from contextlib import closing
 
 import pytest
 import trustme
@@ -16,6 +17,7 @@ from kafka.net.sasl import get_sasl_mechanism
 from dfo_kafka.cluster import create_topics
 from dfo_kafka.config import client_config
 from dfo_kafka.settings import KafkaSettings
+from dfo_kafka.source import KafkaSource
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.testing.contracts.publisher import deliver, numbered, values
 
@@ -111,6 +113,25 @@ def test_the_documented_acls_are_enough_for_topics_made_by_someone_else(settings
         create_topics(restricted, [f"{topic}-new"])
     allow(ResourceType.TOPIC, ACLOperation.CREATE)
     assert create_topics(restricted, [f"{topic}-new"]) == [f"{topic}-new"]
+
+
+@pytest.mark.parametrize("producer", ["kafka-python"])
+def test_the_documented_acls_are_enough_to_consume(settings, connect, topic, topic_prefix, allow, local_kafka):
+    messages = numbered(topic, range(5))
+    deliver(connect(settings), messages)
+
+    def consume():
+        restricted, found = evolve(settings, username=local_kafka.restricted), []
+        with closing(KafkaSource(restricted, [topic], f"{topic_prefix}group")) as source:
+            while not source.at_end():
+                found += source.poll(lambda partitions: dict.fromkeys(partitions, 0), 100, 0.2)
+        return sorted(record.value for record in found)
+
+    allow(ResourceType.TOPIC, ACLOperation.READ)
+    with pytest.raises(SettingsError, match="denied access"):
+        consume()
+    allow(ResourceType.GROUP, ACLOperation.READ)
+    assert consume() == values(messages)
 
 
 def test_msk_iam_signs_a_login_with_the_credentials_in_the_environment(monkeypatch, tmp_path):
