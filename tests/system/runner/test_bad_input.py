@@ -78,7 +78,7 @@ def test_a_poll_asks_for_a_migration_which_needs_no_ice(dfo, tmp_path):
     (tmp_path / "new").mkdir()
     variables = local_variables(tmp_path / "new")
     assert "dfo migrate" in dfo.given(**variables).run("poll", status=1).complaint
-    assert Dfo(tmp_path, variables).run("migrate").stdout == "Up to date: feed, consuming.\n"
+    assert Dfo(tmp_path, variables).run("migrate").stdout == "Up to date: feed, consuming, support.\n"
 
 
 def test_a_database_refuses_another_ice_or_destination_until_it_is_rebound(dfo, ice, tmp_path, faults):

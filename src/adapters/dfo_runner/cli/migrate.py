@@ -14,7 +14,7 @@ from dfo_runner.cli.session import Session, command
 @click.argument("contexts", nargs=-1, type=click.Choice(list(MIGRATIONS)))
 @json_option
 def migrate(session: Session, contexts: tuple[str, ...], as_json: bool) -> None:
-    """By default, the feed's and the consumers'. It is safe to repeat, and leaves existing topics as they are."""
+    """By default feed, consuming and support. It is safe to repeat, and leaves existing topics as they are."""
     names = list(dict.fromkeys(contexts or DEFAULT_MIGRATIONS))
     created = [topic for name in names for topic in resolve_name(MIGRATIONS[name])(session.settings)]
     show(
