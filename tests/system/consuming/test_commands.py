@@ -74,6 +74,14 @@ def test_the_example_follows_the_sandboxs_book(dfo, python, book):
     engine.dispose()
 
 
+def test_a_mistyped_stream_does_not_pass_for_one_that_holds_nothing(dfo, python):
+    (dfo.folder / "statuses.py").write_text(snippets(MANUAL)["Your first consumer"], encoding="utf-8")
+    python.run("statuses.py", "--once")
+    assert dfo.run("held", "list", "leg-statuses").stdout == "Nothing is held.\n"
+    for arguments in (("list", "leg-status"), ("replay", "leg-status", "--dead")):
+        assert "no stream named leg-status. It has: ice-feed, leg-statuses." in dfo.run("held", *arguments).stdout
+
+
 def test_the_manuals_consumer_runs_and_what_it_holds_can_be_dealt_with(dfo, python):
     (dfo.folder / "statuses.py").write_text(snippets(MANUAL)["Your first consumer"], encoding="utf-8")
     assert dfo.run("held", "list").stdout == "Nothing is held.\n"

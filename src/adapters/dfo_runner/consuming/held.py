@@ -9,6 +9,7 @@ from sqlalchemy import Engine
 
 from dfo_postgres import require_migrated
 from dfo_postgres.consuming import SqlConsumerState, held_counts
+from dfo_postgres.status import SqlStatus
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import printable, show
 from dfo_runner.cli.session import Session, command
@@ -40,6 +41,7 @@ def list_held(
             return
         with SqlConsumerState(engine, stream).reading() as state:
             found = state.held.page(after, limit + 1, kind)
+        hint = [] if found else _if_unknown(engine, stream)
     messages, more = found[:limit], len(found) > limit
     rows = [
         (each.sequence, each.kind, each.key, f"{each.since:%Y-%m-%d %H:%M:%S}", each.waits_for or "", each.reason)
@@ -49,6 +51,7 @@ def list_held(
         {"stream": stream, "held": [_facts(message) for message in messages], "more": more},
         *table_of(("Sequence", "Kind", "Key", "Since (UTC)", "Waits for", "Reason"), rows),
         *([f"There are more: add --after {messages[-1].sequence}."] if more else []),
+        *hint,
         as_json=as_json,
     )
 
@@ -88,8 +91,9 @@ def replay(session: Session, stream: str, sequences: tuple[int, ...], dead: bool
                 holding.request_replay(state, page, system_clock())
             due += page
             dead = len(page) == _PAGE
+        hint = [] if due else _if_unknown(engine, stream)
     line = f"{count(len(due), 'message')} will be tried again, as soon as the consumer of {stream} runs."
-    show({"stream": stream, "due": due}, line, as_json=as_json)
+    show({"stream": stream, "due": due}, line, *hint, as_json=as_json)
 
 
 @command
@@ -114,6 +118,14 @@ def _database(session: Session) -> Iterator[Engine]:
     with open_engine(session.settings) as engine:
         require_migrated(engine, [CONTEXT])
         yield engine
+
+
+def _if_unknown(engine: Engine, stream: str) -> list[str]:
+    """A mistyped name holds nothing, which must not pass for good news."""
+    names = [each.name for each in SqlStatus(engine).read().streams]
+    if stream in names:
+        return []
+    return [f"This database knows no stream named {stream}. It has: {', '.join(names) or 'none'}."]
 
 
 def _all_of(sequences: Collection[int], found: Sequence[Held], stream: str) -> Sequence[Held]:
