@@ -24,6 +24,15 @@ Feature: Trades from ICE reach Quantum
     Then Quantum is sent nothing
     And nothing waits
 
+  Scenario: A trade from before the start is taken to be in Quantum
+    When version 1 of an option arrives from before the start
+    Then Quantum is sent nothing
+
+  Scenario: An operator can have such trades sent
+    When the service is told to send ICE's history
+    And version 1 of an option arrives from before the start
+    Then Quantum is sent "create package, create option"
+
   Scenario: BOS's own trades on the topic are not booked twice
     When version 1 of an option arrives from BOS
     Then Quantum is sent nothing

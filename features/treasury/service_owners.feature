@@ -47,6 +47,15 @@ Feature: Each type has one owner, and a change of owner loses and repeats nothin
     And the change events are read
     Then Quantum is sent "create spot from the service"
 
+  Scenario: The service sees through a record that BOS has never named
+    When the service is given "fxDeal/spot"
+    And a spot is booked
+    And the change events are read
+    And BOS is given "fxDeal/spot"
+    And the spot is cancelled
+    And the change events are read
+    Then Quantum is sent "create spot from the service, delete spot from the service"
+
   Scenario: A snapshot of history is not booked again, and a later change to it is an update
     When the service is given "fxDeal/spot"
     And a spot from before the start is in a snapshot

@@ -11,6 +11,20 @@ Feature: Aggregates and the daily instruments are two sums, sent when their peri
     When 24 hours pass
     Then the sums sent are "create 2024-03-04 GBP +42.5 -15"
 
+  Scenario Outline: A longer period ends at midnight in London
+    When aggregates are by the <period>
+    And the service is given "aggregate/fee"
+    And fees of "40.00" are booked
+    And <hours> hours pass
+    Then Quantum is sent nothing
+    When 1 hours pass
+    Then the sums sent are "create <first day> GBP +40 -0"
+
+    Examples:
+      | period | hours | first day  |
+      | week   | 158   | 2024-03-04 |
+      | month  | 661   | 2024-03-01 |
+
   Scenario: A late flow and a corrected one amend their period
     When the service is given "aggregate/fee"
     And fees of "40.00" are booked

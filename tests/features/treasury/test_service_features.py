@@ -27,6 +27,7 @@ VARIANTS = {
     "": {},
     " as deleted": {"status": "deleted"},
     " as replaced": {"status": "replaced", "replaced_by": "EBFX60418337002"},
+    " from before the start": dict.fromkeys(("creation_time", "last_update_time"), START - timedelta(1)),
     " from BOS": {"source": "BOS"},
     " for a stranger": {"counterparty": Counterparty(role="client", id="EBPCLI99999")},
     " with no value date": {
@@ -186,6 +187,16 @@ def option_arrives(story, pipeline, version, variant):
     usual = {"counterparty": Counterparty(role="client", id=story.client), "trade_date": DAY - timedelta(int(version))}
     pipeline.publish_event(TOPICS.trade_updates, a_trade_update(OPTION, int(version), **usual | VARIANTS[variant]))
     pipeline.catch_up()
+
+
+@when("the service is told to send ICE's history")
+def send_history(pipeline):
+    pipeline.configure(send_ice_history=True)
+
+
+@when(parsers.parse("aggregates are by the {period}"))
+def set_period(pipeline, period):
+    pipeline.configure(aggregate_period=period)
 
 
 @when("the option's leg fails in ICE", target_fixture="failure")

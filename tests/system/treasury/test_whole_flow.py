@@ -86,7 +86,9 @@ def test_kills_during_upload_and_changes_of_owner_lose_and_repeat_nothing(
         for worker in workers:
             worker.stop()
 
-    assert has_converged() and len(quantum.imported) == len(set(quantum.imported)) > 150
+    quantum.import_files()
+    assert differences(instruments(bos), quantum) == []
+    assert len(quantum.imported) == len(set(quantum.imported)) > 150
     assert "EBPCLI" not in "".join(worker.log.read_text() for worker in workers)
 
 

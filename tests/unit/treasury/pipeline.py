@@ -5,6 +5,8 @@ from collections import defaultdict
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
+from attrs import evolve
+
 from dfo_debezium import BosSettings
 from dfo_postgres import SqlConsumerState
 from dfo_postgres.treasury.entities import SqlEntitiesTransaction
@@ -90,6 +92,10 @@ class Pipeline:
         """What each consumer has yet to read, by consumer and partition."""
         self.past = []
         self._offset = 0
+
+    def configure(self, **changes):
+        self.treasury = evolve(self.treasury, settings=evolve(self.treasury.settings, **changes))
+        self.service = evolve(self.service, handle=self.treasury.handle)
 
     def publish(self, topic, key, value, partition=0):
         self._offset += 1

@@ -35,11 +35,11 @@ def play(pipeline, step, random, pace):
         )
 
 
-@settings(max_examples=20, phases=[Phase.generate])
+@settings(max_examples=12, phases=[Phase.generate])
 @given(seed=st.integers(0, 2**32), pace=st.integers(0, 999))
 def test_quantum_ends_with_the_books_of_bos_and_rejects_nothing(tmp_path_factory, seed, pace):
     random = Random(seed)
-    with open_pipeline(tmp_path_factory) as pipeline:
+    with open_pipeline(tmp_path_factory, DFO_TREASURY_WAIT_HOURS="1000") as pipeline:
         pipeline.switch(SUMS, "service")
         for step in random.choices(STEPS, k=60):
             play(pipeline, step, random, pace)

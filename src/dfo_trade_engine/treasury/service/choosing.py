@@ -55,7 +55,7 @@ class Choice:
             claim = replace(claim, subtype=claim.subtype or known.subtype, fields=known.fields) if known else claim
         entry.pending.pop(claim.owner, None)
         is_early = claim.due is not None and claim.due > self._now
-        counts = not is_early and (self._owners.count(claim) or self._follows_its_own(claim, last))
+        counts = not is_early and (self._owners.count(claim) or self._is_left_to_us(claim, entry))
         if counts and claim.owner == "service" and not self._is_old(claim):
             self._note_new(record, entry)
         if last and last.owner != claim.owner and _is_overtaken(claim, last):
@@ -69,9 +69,15 @@ class Choice:
         if not (last and self._repeats(claim, last)):
             self.chosen.setdefault(record, []).append(claim)
 
-    def _follows_its_own(self, claim: Claim, last: Claim | None) -> bool:
-        """An undated claim may have hidden a newer one of BOS's, so its side goes on until BOS has taken over."""
-        return claim.is_undated and last is not None and last.is_undated and last.at > self._start
+    def _is_left_to_us(self, claim: Claim, entry: Entry) -> bool:
+        """Say whether the service must see through a record that it sent, though the kind has gone back to BOS.
+
+        BOS may never name a record that did not last until its next run. And an undated claim may have hidden
+        a newer one of BOS's.
+        """
+        last = entry.last
+        is_ours = claim.owner == "service" and last is not None and last.owner == "service" and last.at > self._start
+        return is_ours and (entry.row is None or claim.is_undated)
 
     def _repeats(self, claim: Claim, last: Claim) -> bool:
         """BOS's rows go out one for one, unless the service has already said the same."""

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import TypeAlias, TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.consuming.changes import RowChange, without_stale_snapshots
@@ -44,7 +44,7 @@ class TreasuryService:
     clock: Clock
 
     def handle(self, events: Sequence[Event], state: ServiceTransaction) -> None:
-        claims = list(_claims(events, state, self.clock()))
+        claims = list(self._claims(events, state))
         with self._deciding(state) as (entries, choice, _):
             entries.load(claim.record for claim in claims)
             for claim in (*claims, *resummed(claims, entries, self.settings)):
@@ -84,6 +84,19 @@ class TreasuryService:
         state.ledger.make_due(kind.partition("/")[0], switch.at)
         return switch
 
+    def _claims(self, events: Sequence[Event], state: ServiceTransaction) -> Iterable[Claim]:
+        now = self.clock()
+        for event in events:
+            if isinstance(event, SerialisedRow):
+                yield from event.claims
+            elif isinstance(event, BrokerDealEburyEntity):
+                yield claim_of_broker_deal(event, now)
+            elif isinstance(event, TradeUpdate):
+                as_new = self.settings.send_ice_history
+                yield from claims_of_trade(evolve(event, creation_time=now, last_update_time=now) if as_new else event)
+        changes = [event for event in events if isinstance(event, RowChange)]
+        yield from map(claim_of_change, without_stale_snapshots(changes, state.versions))
+
     @contextmanager
     def _deciding(self, state: ServiceTransaction) -> Iterator[tuple[Entries, Choice, Booking]]:
         """Once the block has made its choices, book them and queue what passes."""
@@ -121,18 +134,6 @@ def own_events(kind: type[V]) -> Reader[V]:
         return incoming and incoming._replace(key=f"{kind.__name__}:{incoming.key}")
 
     return read
-
-
-def _claims(events: Sequence[Event], state: ServiceTransaction, now: datetime) -> Iterable[Claim]:
-    for event in events:
-        if isinstance(event, SerialisedRow):
-            yield from event.claims
-        elif isinstance(event, BrokerDealEburyEntity):
-            yield claim_of_broker_deal(event, now)
-        elif isinstance(event, TradeUpdate):
-            yield from claims_of_trade(event)
-    changes = [event for event in events if isinstance(event, RowChange)]
-    yield from map(claim_of_change, without_stale_snapshots(changes, state.versions))
 
 
 def _dead_letter(row: SerialisedRow, now: datetime) -> Held:

@@ -22,6 +22,8 @@ class ServiceSettings:
     timezone: str = "Europe/London"
     """A business date ends at midnight here."""
     aggregate_period: Period = "day"
+    send_ice_history: bool = False
+    """Quantum has no ICE trade yet, so send each whatever its age, dated when it is read."""
     wait_hours: int = field(default=24, validator=validators.gt(0))
     """How long an instrument waits at the gate before it is a dead letter."""
 
