@@ -112,7 +112,8 @@ def test_exposures_equal_the_books_after_kills(ice, tmp_path, postgres_url, kafk
             translator.kill()
     sql(postgres_url, "UPDATE dfo_leases SET expires_at = NULL")  # To spare the wait for it to lapse.
     work(desk)
-    dfo.run("reconcile")
+    for _ in range(2):  # A deletion takes two looks, and the poll's sweep may not have been due.
+        dfo.run("reconcile")
     dfo.run("translate", "--once")
 
     expected = exposures_in(ice.book, day())
