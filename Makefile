@@ -13,6 +13,7 @@ test: .venv/installed-dev
 
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.proof.simulation --seeds 10000
+	$(BIN)/python -m tests.proof.regulatory.market_open
 	$(BIN)/python -m tests.proof.campaign --kills 200
 
 lint: .venv/installed-dev

@@ -15,13 +15,16 @@ def upgrade() -> None:
     op.create_table(
         "dfo_regulatory_cases",
         Column("key", NAME, primary_key=True),
-        Column("trn", NAME, nullable=False),
         Column("state", NAME, nullable=False),
         Column("due_at", Moment),
         Column("owed_since", Moment),
         Column("body", LargeBinary, nullable=False),
-        Index("dfo_regulatory_cases_trn", "trn", unique=True),
         Index("dfo_regulatory_cases_state", "state", "due_at"),
+    )
+    op.create_table(
+        "dfo_regulatory_trns",
+        Column("trn", NAME, primary_key=True),
+        Column("key", NAME, nullable=False),
     )
     op.create_table(
         "dfo_regulatory_waits",

@@ -65,7 +65,9 @@ def read_reported(path: Path) -> dict[str, str]:
     """Return each trade's TRN."""
     found: dict[str, str] = {}
     for row in read_table(path, ("trade_id", "trn"), max_bytes=2**29):
-        trade, trn = storable_key(_name(row, "trade_id").upper()), _name(row, "trn").upper()
+        trade, trn = _name(row, "trade_id"), _name(row, "trn").upper()
+        # Another source's ids may have small letters, and Ebury's own never do.
+        trade = storable_key(trade.upper() if trade.upper().startswith("EBFX") else trade)
         if not is_trn(trn):
             raise row.error(f"the TRN {reprlib.repr(trn)} must be up to 52 letters and digits.")
         if found.setdefault(trade, trn) != trn:

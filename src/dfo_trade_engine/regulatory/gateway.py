@@ -32,17 +32,20 @@ class Gateway:
     call_time: timedelta
     """The longest that a call to the ARM can take."""
 
+    def has_work(self) -> bool:
+        """Look without taking the lock, for a sender that has no reason to expect anything."""
+        with self.office.repo.reading() as state:
+            gate = state.gate.get()
+            room = pacing.room(gate, self.office.settings.reports_per_minute, self.office.clock())
+            return bool(room and (gate.resends or state.cases.in_state("queued", 1)))
+
     def send(self) -> int:
         """Submit one file, if there is anything to send and the limit allows. Return its number of messages."""
         office = self.office
-        with office.repo.reading() as state:
-            gate = state.gate.get()
-            has_room = pacing.room(gate, office.settings.reports_per_minute, office.clock())
-            if not (gate.go_lives and has_room and (gate.resends or state.cases.in_state("queued", 1))):
-                return 0
         # In doubt is committed first, so that a crash from here on leads to a question and never to a guess.
         with office.docket() as docket:
-            if (file := self._lost_file(docket) if docket.gate.resends else self._new_file(docket)) is None:
+            choose = self._lost_file if docket.gate.resends else self._new_file
+            if not docket.gate.go_lives or (file := choose(docket)) is None:
                 return 0
             size, arrives_by = len(file.messages), docket.now + self.call_time
             docket.gate = pacing.reserve(docket.gate, size, arrives_by, docket.now)
@@ -56,7 +59,7 @@ class Gateway:
             self._not_answered(file, error, arrives_by)
             return 0
         with office.docket() as docket:
-            docket.state.alerts.close(ARM_FAILING, "")
+            _answering_again(docket)
             docket.gate = pacing.arrived(docket.gate, size, arrives_by, docket.now)
             self._hear(file.id, reply, docket)
         return size
@@ -74,11 +77,11 @@ class Gateway:
             with self.office.docket() as docket:
                 self._hear(file_id, reply, docket)
                 if isinstance(reply, ArmError):
+                    docket.gate = replace(docket.gate, failures=max(docket.gate.failures, 1))
                     _alert(docket, ARM_FAILING, "", f"{reply} Reports are kept, and will be sent when it answers.")
                     return 0
                 if isinstance(reply, Advice):
-                    docket.gate = replace(docket.gate, failures=0)
-                    docket.state.alerts.close(ARM_FAILING, "")
+                    _answering_again(docket)
         return len(due)
 
     def _new_file(self, docket: Docket) -> File | None:
@@ -146,16 +149,18 @@ class Gateway:
                 raise reply
             if isinstance(reply, Advice):
                 is_settled = self._apply(file, reply, docket)
-                docket.state.alerts.close(BAD_FEEDBACK, file.id)
+                if file.has_alert:
+                    docket.state.alerts.close(BAD_FEEDBACK, file.id)
                 if is_settled:
                     docket.state.files.remove(file.id)
                     return
-                file = replace(file, received=True)
+                file = replace(file, received=True, has_alert=False)
             elif reply is None and file.received:
                 raise FeedbackError("The ARM had the file, and now knows nothing of it.")
             elif reply is None and file.id not in docket.gate.resends:
                 docket.gate = replace(docket.gate, resends=(*docket.gate.resends, file.id))
         except FeedbackError as error:
+            file = replace(file, has_alert=True)
             _alert(docket, BAD_FEEDBACK, file.id, f"The feedback on {file.id} was not used. {error} Ask the ARM.")
         wait = min(max((docket.now - file.created_at) / 4, _SOONEST_ASKING), _RAREST_ASKING)
         docket.state.files.put(replace(file, ask_at=docket.now + wait))
@@ -186,6 +191,12 @@ class Gateway:
 def _in_flight(file: File, docket: Docket) -> list[tuple[Case, Message]]:
     cases = docket.state.cases.get([message.key for message in file.messages])
     return [(case, message) for message in file.messages if (case := cases[message.key]).file == file.id]
+
+
+def _answering_again(docket: Docket) -> None:
+    if docket.gate.failures:
+        docket.gate = replace(docket.gate, failures=0)
+        docket.state.alerts.close(ARM_FAILING, "")
 
 
 def _alert(docket: Docket, kind: str, subject: str, message: str) -> None:

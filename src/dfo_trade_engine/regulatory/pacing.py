@@ -36,8 +36,7 @@ def reserve(gate: Gate, count: int, arrives_by: datetime, now: datetime) -> Gate
 
 def arrived(gate: Gate, count: int, arrives_by: datetime, now: datetime) -> Gate:
     """The ARM has answered, so they arrived no later than now."""
-    gate = _charged(gate, now, {_tick(now) + _WINDOW_TICKS: count}, {_tick(arrives_by) + _WINDOW_TICKS: count})
-    return replace(gate, failures=0)
+    return _charged(gate, now, {_tick(now) + _WINDOW_TICKS: count}, {_tick(arrives_by) + _WINDOW_TICKS: count})
 
 
 def refund(gate: Gate, count: int, arrives_by: datetime, now: datetime) -> Gate:

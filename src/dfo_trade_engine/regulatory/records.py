@@ -157,6 +157,7 @@ class File(Stored, frozen=True, kw_only=True):
     messages: tuple[Message, ...]
     attempts: int = 1
     received: bool = False
+    has_alert: bool = False
     ask_at: datetime
 
 

@@ -5,35 +5,50 @@ from datetime import datetime
 from typing import Any
 
 from msgspec.json import Decoder, encode
-from sqlalchemy import Select, delete, func, select, update
+from sqlalchemy import Select, Table, delete, func, select, update
 
 from dfo_postgres.consuming import SqlConsumerTransaction
 from dfo_postgres.regulatory import tables
-from dfo_postgres.session import Session
+from dfo_postgres.session import Row, Session
 from dfo_trade_engine.regulatory.records import OPEN_STATES, Case, Entry, File, Gate, State
 
 _case, _file, _entry, _gate = Decoder(Case).decode, Decoder(File).decode, Decoder(Entry).decode, Decoder(Gate).decode
 _CASES, _WAITS, _FILES, _TRAIL = tables.cases.c, tables.waits.c, tables.files.c, tables.trail.c
+_TRNS = tables.trns.c
 _BODIES = select(_CASES.body)
+_GATE = select(tables.gate.c.body)
+_GATE_LOCKED = _GATE.with_for_update()
 
 
 class SqlCases:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._stored: dict[str, Case | None] = {}
+        """What this transaction has seen of each key, so that it writes only the rows that differ."""
 
     def get(self, keys: Collection[str]) -> Mapping[str, Case]:
+        self._stored |= dict.fromkeys(keys)
         return {case.key: case for case in self._cases(_BODIES.where(self._session.look_up(_CASES.key, keys)))}
 
     def of_trns(self, trns: Collection[str]) -> Sequence[Case]:
-        return self._cases(_BODIES.where(self._session.look_up(_CASES.trn, trns)))
+        keys = self._session.values(select(_TRNS.key).where(self._session.look_up(_TRNS.trn, trns)))
+        return list(self.get(keys).values())
 
     def put(self, cases: Collection[Case]) -> None:
-        session = self._session
-        rows = [(case.key, case.trn, case.state, case.due_at, case.owed_since, encode(case)) for case in cases]
-        session.replace(tables.cases, rows)
-        session.execute(delete(tables.waits).where(session.look_up(_WAITS.key, [case.key for case in cases])))
-        if waits := [(case.key, wait) for case in cases for wait in case.waits]:
-            session.load(tables.waits, waits)
+        if unseen := [case.key for case in cases if case.key not in self._stored]:
+            self.get(unseen)
+        pairs = [(self._stored[new.key], new) for new in cases]
+        self._rewrite(
+            tables.cases,
+            [old.key for old, _ in pairs if old],
+            [(case.key, case.state, case.due_at, case.owed_since, encode(case)) for case in cases],
+        )
+        renamed = [(old, new) for old, new in pairs if old is None or old.trn != new.trn]
+        self._rewrite(tables.trns, [old.trn for old, _ in renamed if old], [(new.trn, new.key) for _, new in renamed])
+        moved = [(old, new) for old, new in pairs if new.waits != (old.waits if old else ())]
+        waits = [(new.key, wait) for _, new in moved for wait in new.waits]
+        self._rewrite(tables.waits, [old.key for old, _ in moved if old and old.waits], waits)
+        self._stored = {case.key: case for case in cases}
 
     def page(self, after: str, limit: int) -> Sequence[Case]:
         return self._cases(_BODIES.where(_CASES.key > after).order_by(_CASES.key).limit(limit))
@@ -57,7 +72,15 @@ class SqlCases:
         return list(self.get(self._session.values(query)).values())
 
     def _cases(self, query: Select[Any]) -> list[Case]:
-        return list(map(_case, self._session.values(query)))
+        found = list(map(_case, self._session.values(query)))
+        self._stored |= {case.key: case for case in found}
+        return found
+
+    def _rewrite(self, table: Table, old_keys: Collection[str], rows: Collection[Row]) -> None:
+        if old_keys:
+            self._session.execute(delete(table).where(self._session.look_up(table.columns[0], old_keys)))
+        if rows:
+            self._session.load(table, rows)
 
 
 class SqlFiles:
@@ -94,10 +117,10 @@ class SqlGate:
         self._session = session
 
     def get(self) -> Gate:
-        return next(map(_gate, self._session.values(select(tables.gate.c.body))), Gate())
+        return next(map(_gate, self._session.values(_GATE)), Gate())
 
     def lock(self) -> Gate:
-        while not (found := self._session.values(select(tables.gate.c.body).with_for_update())):
+        while not (found := self._session.values(_GATE_LOCKED)):
             first = self._session.insert(tables.gate).values(id=1, body=encode(Gate()))
             self._session.execute(first.on_conflict_do_nothing())
         return _gate(found[0])

@@ -8,13 +8,19 @@ cases = Table(
     "dfo_regulatory_cases",
     metadata,
     Column("key", NAME, primary_key=True),
-    Column("trn", NAME, nullable=False),
     Column("state", NAME, nullable=False),
     Column("due_at", Moment),
     Column("owed_since", Moment),
     Column("body", LargeBinary, nullable=False),
-    Index("dfo_regulatory_cases_trn", "trn", unique=True),
     Index("dfo_regulatory_cases_state", "state", "due_at"),
+)
+
+# Apart from the cases, so that its scattered index is written once for each and not at every step.
+trns = Table(
+    "dfo_regulatory_trns",
+    metadata,
+    Column("trn", NAME, primary_key=True),
+    Column("key", NAME, nullable=False),
 )
 
 waits = Table(

@@ -145,7 +145,7 @@ def _forget_earlier_demo(engine: Engine, stream: str) -> None:
         others = select(positions.c.stream).where(~positions.c.stream.startswith(TOPIC_PREFIX)).limit(1)
         if session.rows(others) or (not is_demos and (go_lives or session.rows(select(tables.cases.c.key).limit(1)))):
             raise SettingsError("The database is in real use by a consumer. Give the demo another.")
-        for table in (tables.cases, tables.waits, tables.files, tables.trail, tables.gate):
+        for table in (tables.cases, tables.trns, tables.waits, tables.files, tables.trail, tables.gate):
             session.execute(delete(table))
         for table in (positions, versions, held, alerts):
             session.execute(delete(table).where(table.c.stream == stream))

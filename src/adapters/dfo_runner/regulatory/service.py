@@ -18,8 +18,6 @@ from dfo_trade_engine.regulatory.records import State
 
 _IDLE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 15
-_SENDERS = 2
-"""While one waits for the ARM's reply, the other can send."""
 
 
 @frozen(kw_only=True)
@@ -38,10 +36,12 @@ class ReportingService:
     def run(self, stop: Event) -> None:
         """Work until `stop` is set, waiting out outages. If any part ends with an error, they all end."""
         self.check()
-        loops = [partial(_repeat, self._enrich, self.news, stop)]
-        if self.gateway:
-            loops += [partial(_repeat, self.gateway.send, self._queued, stop)] * _SENDERS
-            loops.append(partial(_repeat, self.gateway.ask, Event(), stop))
+        loops = [partial(_repeat, lambda _: self._enrich(), self.news, stop)]
+        if gateway := self.gateway:
+            send = partial(_send, gateway)
+            # The second sender is never woken. It finds work only in a backlog, or while the first awaits a slow reply.
+            loops += [partial(_repeat, send, wake, stop) for wake in (self._queued, Event())]
+            loops.append(partial(_repeat, lambda _: gateway.ask(), Event(), stop))
         with ThreadPoolExecutor(len(loops), "dfo-regulatory") as threads:
             running = [threads.submit(loop) for loop in loops]
             for each in running:
@@ -99,11 +99,16 @@ class ReportingService:
         return wake
 
 
-def _repeat(work: Callable[[], int], wake: Event, stop: Event) -> None:
+def _send(gateway: Gateway, was_woken: bool) -> int:
+    return gateway.send() if was_woken or gateway.has_work() else 0
+
+
+def _repeat(work: Callable[[bool], int], wake: Event, stop: Event) -> None:
     def until_stopped() -> None:
         while not stop.is_set():
+            was_woken = wake.is_set()
             wake.clear()
-            if not work():
+            if not work(was_woken):
                 wake.wait(_IDLE_SECONDS)
 
     keep_running(until_stopped, _LONGEST_PAUSE_SECONDS, stop)

@@ -51,7 +51,6 @@ class Register:
     lapsed_leis: set[str] = field(default_factory=set)
     pending_isins: set[str] = field(default_factory=set)
     unknown_isins: set[str] = field(default_factory=set)
-    always_needs_decision_maker: bool = False
     live: dict[str, bytes] = field(default_factory=dict)
     """Each live report's XML, by LEI and TRN."""
     verdicts: Counter[str] = field(default_factory=Counter)
@@ -101,7 +100,7 @@ class Register:
         self.verdicts[record.code or ("new" if record.new else "cancel")] += 1
 
     def _fault(self, new: bytes) -> str | None:
-        if b"InvstmtDcsnPrsn>" not in new and (self.always_needs_decision_maker or b">DEAL<" in new):
+        if b"InvstmtDcsnPrsn>" not in new and b">DEAL<" in new:
             return "CON-570"
         if not (self.lapsed_leis or self.pending_isins or self.unknown_isins):
             return None
