@@ -141,7 +141,7 @@ def _describe(admin: KafkaAdminClient, topic: str) -> Any:
 def _leaders(admin: KafkaAdminClient, topic: str) -> dict[int, int]:
     found = _describe(admin, topic)
     if found is None:
-        raise DeliveryError(f"The topic {topic} does not exist. Run `dfo migrate`.")
+        raise DeliveryError(f"The topic {topic} does not exist. Run `dfo migrate` for the context that writes it.")
     leaders = {partition["partition_index"]: partition["leader_id"] for partition in found["partitions"]}
     if -1 in leaders.values():
         raise errors.LeaderNotAvailableError(topic)

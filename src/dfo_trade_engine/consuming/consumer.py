@@ -65,6 +65,7 @@ class Consumer(Generic[E, T]):
     def replay_due(self) -> int:
         """Try again the held messages whose time has come, and those queued behind them. Return how many."""
         with self.repo.reading() as state:
+            self._require_no_gap(state.positions.get(self._reached))
             due = state.held.due(self.clock(), _REPLAYED_AT_ONCE)
             behind = [
                 each for each in state.held.of_keys({each.key for each in due if each.key}) if each.kind == "waiting"

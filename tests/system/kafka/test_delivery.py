@@ -86,7 +86,7 @@ def test_replication_follows_the_size_of_the_cluster(settings, brokers, replicas
 def test_a_missing_topic_says_to_migrate_and_is_not_created(settings, connect, admin, topic_prefix):
     publisher, missing = connect(settings), f"{topic_prefix}missing"
     for use in (publisher.destination, publisher.end, lambda name: deliver(publisher, numbered(name, range(1)))):
-        with pytest.raises(DeliveryError, match=r"^The topic \S+ does not exist\. Run `dfo migrate`\.$"):
+        with pytest.raises(DeliveryError, match=r"^The topic \S+ does not exist\. Run `dfo migrate` for the context"):
             use(missing)
     assert missing not in admin.list_topics()
 

@@ -158,15 +158,16 @@ def test_whatever_fails_each_unversioned_event_is_handled_once_and_in_order(hist
         assert handled == sent
 
 
-def test_database_restored_under_a_running_consumer_leaves_no_gap(rig):
+@pytest.mark.parametrize("later", ["", "a3"])
+def test_database_restored_under_a_running_consumer_leaves_no_gap(rig, later):
     rig.send("a1", STEPS)
     rig.run()
     backup = rig.repo.backup()
     rig.send("a2", STEPS)
     rig.run()
     rig.repo.restore(backup)
-    rig.send("a3", STEPS)
+    rig.send(later, STEPS)
     with pytest.raises(StorageError, match="gone back"):
         rig.run()
     rig.run()
-    assert rig.handled == "a1 a2 a3"
+    assert rig.handled == f"a1 a2 {later}".strip()
