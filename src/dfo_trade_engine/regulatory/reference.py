@@ -64,7 +64,7 @@ class ReferenceCache:
     """Runs one that only renews an answer, and so must not queue in front of the others."""
     on_news: Callable[[], object] = lambda: None
     _kept: dict[Need, _Kept] = Factory(dict)
-    _asking: dict[Need, object] = Factory(dict)
+    _asking: dict[tuple[Need, bool], object] = Factory(dict)
 
     @property
     def is_busy(self) -> bool:
@@ -83,12 +83,12 @@ class ReferenceCache:
         """Start a look-up, unless the answer is fresh or one is under way."""
         kept = self._kept.get(need)
         if kept is None or now >= kept.ask_at:
-            ticket = object()
-            if self._asking.setdefault(need, ticket) is ticket:
-                spawn = self.spawn_refresh if kept and now <= kept.usable_until else self.spawn
-                spawn(lambda: self._fetch(need))
+            # A renewal may queue until the answer is too stale to use, and must not then stand in for a look-up.
+            is_renewal, ticket = kept is not None and now < kept.usable_until, object()
+            if self._asking.setdefault((need, is_renewal), ticket) is ticket:
+                (self.spawn_refresh if is_renewal else self.spawn)(lambda: self._fetch(need, is_renewal))
 
-    def _fetch(self, need: Need) -> None:
+    def _fetch(self, need: Need, is_renewal: bool) -> None:
         try:
             before = self.peek(need, self.clock())
             kept = self._ask(need, self._kept.get(need), before)
@@ -96,7 +96,7 @@ class ReferenceCache:
                 self._kept = dict(list(self._kept.items())[_MOST_KEPT // 2 :])
             self._kept[need] = kept
         finally:
-            del self._asking[need]
+            del self._asking[need, is_renewal]
         if self.peek(need, self.clock()) != before:
             self.on_news()
 

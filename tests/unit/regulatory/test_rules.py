@@ -101,7 +101,7 @@ def test_a_fallback_answers_for_a_source_that_fails_and_never_overrules_it():
     assert (rig.cache.peek(CLIENT, now), rig.cache.peek(TRADER, now)) == (other, invented(TRADER))
 
 
-def test_one_slow_look_up_delays_no_other_trade_and_none_is_made_in_a_transaction():
+def test_one_slow_look_up_delays_no_other_trade():
     rig, jobs, slow = Rig(), [], {"execution": Execution(time=START, trader="NEW")}
     rig.book("warm")
     rig.cache.spawn = jobs.append
@@ -112,6 +112,15 @@ def test_one_slow_look_up_delays_no_other_trade_and_none_is_made_in_a_transactio
     look_up()
     rig.turn()
     assert [rig.case(key).state for key in "AB"] == ["reported", "reported"]
+
+
+def test_a_renewal_stuck_in_its_queue_holds_back_no_trade():
+    rig = Rig()
+    rig.cache.spawn_refresh = lambda job: None
+    for key in "ABC":
+        rig.book(key)
+        rig.clock.advance(minutes=31)
+    assert [rig.case(key).state for key in "ABC"] == ["queued"] * 3
 
 
 def test_a_report_that_is_already_late_gives_way_to_one_that_need_not_be():
