@@ -49,10 +49,11 @@ def write_book(bos, size):
     return len(sets) * (DEALS_IN_A_SET + 1)
 
 
-def measure(at, size, parked):
+def measure(at, size, parked, producer):
     with deployment(at, "treasury", DFO_KAFKA_PARTITIONS="1", **BOS_VARIABLES) as deployed:
         inbox = deployed.folder / "quantum"
         deployed.variables |= {
+            "DFO_KAFKA_PRODUCER": producer,
             "DFO_TREASURY_START": "2024-01-01",
             "DFO_TREASURY_INPUTS": "bos-instruments",
             "DFO_TREASURY_STREAM": deployed.variables["DFO_TOPICS_BOS_INSTRUMENTS"],
@@ -107,10 +108,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("instruments", type=int, nargs="?", default=300_000)
     parser.add_argument("--parked", type=int, nargs="+", default=[0, 100_000], help="one run with each of these")
+    parser.add_argument("--producer", choices=["kafka-python", "confluent"], default="kafka-python")
     arguments = parser.parse_args()
     with servers() as at:
         for parked in arguments.parked:
-            measure(at, arguments.instruments, parked)
+            measure(at, arguments.instruments, parked, arguments.producer)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The three processes on real Kafka, Postgres and sshd, killed as they work, while owners change."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from random import Random
 
 import psycopg
@@ -71,14 +71,13 @@ def test_kills_during_upload_and_changes_of_owner_lose_and_repeat_nothing(
             for name in ("entities", "service", "gateway")
         ]
         *_, gateway = workers
-        work(200)
-        work(50, serialise=False)
-        wait_until(lambda: list(quantum.folder.glob("*.qxt")), "the first file", pause=0.005)
-        kill_while_uploading(gateway, quantum, postgres_url, "fixed")
+        with killed_while_uploading(gateway, quantum, postgres_url, "fixed"):
+            work(200)
+            work(50, serialise=False)
         switch("service")
-        work(100)
-        work(50, serialise=False)
-        kill_while_uploading(gateway, quantum, postgres_url, "staged")
+        with killed_while_uploading(gateway, quantum, postgres_url, "staged"):
+            work(100)
+            work(50, serialise=False)
         switch("bos")
         work(100)
         wait_until(has_converged, "Quantum to match BOS")
@@ -92,7 +91,8 @@ def test_kills_during_upload_and_changes_of_owner_lose_and_repeat_nothing(
     assert "EBPCLI" not in "".join(worker.log.read_text() for worker in workers)
 
 
-def kill_while_uploading(gateway, quantum, database_url, state):
+@contextmanager
+def killed_while_uploading(gateway, quantum, database_url, state):
     """Kill it with a file written and not yet recorded (`fixed`), or renamed and not yet recorded (`staged`)."""
     with psycopg.connect(database_url, autocommit=True) as database:
         database.execute(
@@ -104,6 +104,7 @@ def kill_while_uploading(gateway, quantum, database_url, state):
             FOR EACH ROW WHEN (OLD.state = '{state}') EXECUTE FUNCTION stall()
             """
         )
+        yield
         blocked = "SELECT count(*) FROM pg_stat_activity WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
         wait_until(lambda: database.execute(blocked).fetchone()[0], f"an upload to be {state}")
         gateway.kill()

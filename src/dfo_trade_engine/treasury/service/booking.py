@@ -68,7 +68,9 @@ class Booking:
         obsolete: list[Held] = []
         for record, claims in runs.items():
             entry, first = self._entries[record], claims[0]
-            needs = (*first.prerequisites, *(f"{term} of {record}" for term in first.lacks))
+            needs = prerequisites = first.prerequisites
+            if first.lacks:
+                needs += tuple(f"{term} of {record}" for term in first.lacks)
             queue: Sequence[Held] = queues.get(record, ())
             if queue and _is_obsolete(queue, record, entry, needs):
                 obsolete += queue
@@ -77,7 +79,7 @@ class Booking:
             is_absent = not entry.is_booked or (first.is_creation and not entry.trail)
             creates = entry.is_new and is_absent and not queue
             for claim in claims:
-                payload = self._payload(_instrument(claim, "create" if creates else "update"))
+                payload = self._payload(_instrument(claim, "create" if creates else "update", prerequisites))
                 item = (
                     GateItem(record, payload, needs, (record,))
                     if creates
@@ -90,7 +92,7 @@ class Booking:
 
     def _delete(self, claims: Mapping[str, Claim]) -> None:
         """Each round's deletions may free those of the records that they referred to."""
-        waiting = {record: _instrument(claim, "delete") for record, claim in claims.items()}
+        waiting = {record: _instrument(claim, "delete", claim.prerequisites) for record, claim in claims.items()}
         # Only BOS can know of a record that neither predates the service nor was sent by it.
         vouched = {record for record, claim in claims.items() if claim.owner == "bos"}
         while waiting or self._freed:
@@ -169,7 +171,7 @@ class Booking:
             self._entries[record].dependants += 1
 
 
-def _instrument(claim: Claim, action: Action) -> Instrument:
+def _instrument(claim: Claim, action: Action, prerequisites: tuple[str, ...]) -> Instrument:
     return Instrument(
         idempotency_key=claim.idempotency_key,
         type=claim.type,
@@ -177,7 +179,7 @@ def _instrument(claim: Claim, action: Action) -> Instrument:
         action=action,
         id=claim.id,
         fields=claim.fields,
-        prerequisites=claim.prerequisites,
+        prerequisites=prerequisites,
         business_time=claim.at,
         source=claim.source,
     )
