@@ -17,7 +17,8 @@ from dfo_runner.cli.stage import Stage
 from dfo_runner.settings import Settings
 from dfo_runner.treasury.demo_bos import BOS_VARIABLES, input_topics, messages_of, send
 from dfo_runner.treasury.entities import EntitiesService, open_entities
-from dfo_runner.treasury.gateway_wiring import Gateway, open_gateway
+from dfo_runner.treasury.gateway_service import Gateway
+from dfo_runner.treasury.gateway_wiring import open_gateway
 from dfo_runner.treasury.migrating import CONTEXT, migrate
 from dfo_runner.treasury.service import RunningService, open_service
 from dfo_runner.treasury.service_status import describe_status, describe_trace
