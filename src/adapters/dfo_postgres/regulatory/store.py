@@ -9,10 +9,13 @@ from sqlalchemy import Select, Table, delete, func, select, update
 
 from dfo_postgres.consuming import SqlConsumerTransaction
 from dfo_postgres.regulatory import tables
+from dfo_postgres.regulatory.bodies import Bodies
 from dfo_postgres.session import Row, Session
 from dfo_trade_engine.regulatory.records import OPEN_STATES, Case, Entry, File, Gate, State
 
-_case, _file, _entry, _gate = Decoder(Case).decode, Decoder(File).decode, Decoder(Entry).decode, Decoder(Gate).decode
+_cases, _files = Bodies(Case, remembered=20_000), Bodies(File, remembered=8)
+_entry, _gate = Decoder(Entry).decode, Decoder(Gate).decode
+_MOVING = ("enriching", "queued", "in-doubt")
 _CASES, _WAITS, _FILES, _TRAIL = tables.cases.c, tables.waits.c, tables.files.c, tables.trail.c
 _TRNS = tables.trns.c
 _BODIES = select(_CASES.body)
@@ -41,7 +44,16 @@ class SqlCases:
         self._rewrite(
             tables.cases,
             [old.key for old, _ in pairs if old],
-            [(case.key, case.state, case.due_at, case.owed_since, encode(case)) for case in cases],
+            [
+                (
+                    case.key,
+                    case.state,
+                    case.due_at,
+                    case.owed_since,
+                    _cases.write(case, is_read_soon=case.state in _MOVING),
+                )
+                for case in cases
+            ],
         )
         renamed = [(old, new) for old, new in pairs if old is None or old.trn != new.trn]
         self._rewrite(tables.trns, [old.trn for old, _ in renamed if old], [(new.trn, new.key) for _, new in renamed])
@@ -72,7 +84,7 @@ class SqlCases:
         return list(self.get(self._session.values(query)).values())
 
     def _cases(self, query: Select[Any]) -> list[Case]:
-        found = list(map(_case, self._session.values(query)))
+        found = list(map(_cases.read, self._session.values(query)))
         self._stored |= {case.key: case for case in found}
         return found
 
@@ -88,10 +100,12 @@ class SqlFiles:
         self._session = session
 
     def get(self, file_id: str) -> File | None:
-        return next(map(_file, self._session.values(select(_FILES.body).where(_FILES.id == file_id))), None)
+        return next(map(_files.read, self._session.values(select(_FILES.body).where(_FILES.id == file_id))), None)
 
     def put(self, file: File) -> None:
-        self._session.replace(tables.files, [(file.id, file.ask_at, encode(file))])
+        self._session.replace(
+            tables.files, [(file.id, file.ask_at, _files.write(file, is_read_soon=not file.received))]
+        )
 
     def remove(self, file_id: str) -> None:
         self._session.execute(delete(tables.files).where(_FILES.id == file_id))

@@ -1,0 +1,27 @@
+"""Turns records into JSON and back. Reading costs four times as much as writing, and most are read back at once."""
+
+from typing import Generic, TypeVar
+
+from msgspec.json import Decoder, encode
+
+T = TypeVar("T")
+
+
+class Bodies(Generic[T]):
+    """Records are frozen and are looked up by their exact bytes, so what is remembered can never be out of date."""
+
+    def __init__(self, kind: type[T], remembered: int) -> None:
+        self._decode = Decoder(kind).decode
+        self._most = remembered
+        self._written: dict[bytes, T] = {}
+
+    def write(self, record: T, *, is_read_soon: bool) -> bytes:
+        body = encode(record)
+        if is_read_soon:
+            if len(self._written) >= self._most:
+                self._written.clear()
+            self._written[body] = record
+        return body
+
+    def read(self, body: bytes) -> T:
+        return self._written.pop(body, None) or self._decode(body)
