@@ -111,7 +111,8 @@ class _Desk:
 
     def book(self, number: int, **changes: Any) -> TradeUpdate:
         execution = Execution(time=self.clock.advance(seconds=1), trader="LDN-FXO-1")
-        return self.publish(a_trade_update(f"EBFX6041833{number}001", **{"execution": execution, **changes}))
+        terms: dict[str, Any] = {"execution": execution, "creation_time": self.clock(), **changes}
+        return self.publish(a_trade_update(f"EBFX6041833{number}001", **terms))
 
     def publish(self, event: TradeUpdate) -> TradeUpdate:
         event = evolve(event, idempotency_key=f"{event.id}:{event.version}", last_update_time=self.clock())
