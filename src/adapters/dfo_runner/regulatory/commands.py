@@ -14,11 +14,11 @@ from dfo_runner.cli.session import Session, command
 from dfo_runner.regulatory import views
 from dfo_runner.regulatory.wiring import arm_settings, open_office, open_reporting
 from dfo_runner.settings.values import parse_time
-from dfo_runner.wording import count
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.regulatory import accounting, going_live
 from dfo_trade_engine.regulatory.operating import Operator
 from dfo_trade_engine.regulatory.records import Case
+from dfo_trade_engine.wording import count
 
 _FILE = click.Path(path_type=Path)
 _names = click.argument("names", nargs=-1, required=True, metavar="TRN...")

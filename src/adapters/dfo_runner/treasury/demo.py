@@ -23,7 +23,6 @@ from dfo_runner.treasury.migrating import CONTEXT, migrate
 from dfo_runner.treasury.service import RunningService, open_service
 from dfo_runner.treasury.service_status import describe_status, describe_trace
 from dfo_runner.wiring import migrate_context, open_engine, open_publisher
-from dfo_runner.wording import count
 from dfo_sandbox.bos import Bos, differences, instruments, sums
 from dfo_sandbox.quantum import Quantum
 from dfo_trade_engine.delivery.messages import Message
@@ -39,6 +38,7 @@ from dfo_trade_engine.treasury.gateway import uploading
 from dfo_trade_engine.treasury.service import inquiry
 from dfo_trade_engine.treasury.service.claims import Owner
 from dfo_trade_engine.treasury.service.ledger import ServiceTransaction
+from dfo_trade_engine.wording import count
 
 _MORNING = datetime(2024, 3, 4, 9, tzinfo=UTC)
 _SUMS = ("aggregate/fee", "dealSetSpotBook", "endOfDayRecon")

@@ -19,10 +19,10 @@ from dfo_runner.settings import Settings
 from dfo_runner.treasury import entities as wiring
 from dfo_runner.treasury.migrating import CONTEXT
 from dfo_runner.wiring import open_engine
-from dfo_runner.wording import count
 from dfo_trade_engine.events.broker_deal_entity import BrokerDealEburyEntity
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.treasury.entities import EntitySettings
+from dfo_trade_engine.wording import count
 
 
 def _stream(settings: Settings) -> OutputStream:

@@ -12,10 +12,10 @@ from dfo_runner.cli.session import Session, command
 from dfo_runner.consuming.options import once_option
 from dfo_runner.settings.sources import read_text
 from dfo_runner.treasury.service import accept_topic, open_service, open_service_state, service_of
-from dfo_runner.wording import count
 from dfo_trade_engine.errors import InputError, SettingsError
 from dfo_trade_engine.events.instrument import CREATION_ORDER
 from dfo_trade_engine.treasury.service.claims import Owner
+from dfo_trade_engine.wording import count
 
 _SEEDED_AT_ONCE = 5_000
 
