@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dfo_trade_engine.treasury.gateway.ports import ChannelError
@@ -17,11 +17,19 @@ class FolderChannel:
 
     def write(self, name: str, content: bytes) -> None:
         with self._calling():
-            with (self._folder / name).open("wb") as file:
+            path = self._folder / name
+            if path.parent != self._folder:
+                path.parent.mkdir(exist_ok=True)
+            with path.open("wb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
             self._sync()
+
+    def read(self, name: str) -> bytes | None:
+        with self._calling(), suppress(FileNotFoundError):
+            return (self._folder / name).read_bytes()
+        return None
 
     def rename(self, old: str, new: str) -> None:
         with self._calling():

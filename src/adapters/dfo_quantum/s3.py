@@ -1,7 +1,7 @@
 """A `Channel` to S3, for shadows only: its rename is a copy and a deletion, so a file may appear twice."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
@@ -26,6 +26,11 @@ class S3Channel:
     def write(self, name: str, content: bytes) -> None:
         with self._calling():
             self._client.put_object(Bucket=self._bucket, Key=self._prefix + name, Body=content)
+
+    def read(self, name: str) -> bytes | None:
+        with self._calling(), suppress(self._client.exceptions.NoSuchKey):
+            return bytes(self._client.get_object(Bucket=self._bucket, Key=self._prefix + name)["Body"].read())
+        return None
 
     def rename(self, old: str, new: str) -> None:
         source = {"Bucket": self._bucket, "Key": self._prefix + old}

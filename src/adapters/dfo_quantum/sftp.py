@@ -39,7 +39,14 @@ class SftpChannel:
 
     def write(self, name: str, content: bytes) -> None:
         with self._calling(f"write {name}") as sftp:
+            if (subfolder := posixpath.dirname(name)) and subfolder not in sftp.listdir(self._settings.folder):
+                sftp.mkdir(self._path(subfolder))
             sftp.putfo(BytesIO(content), self._path(name), confirm=True)
+
+    def read(self, name: str) -> bytes | None:
+        with self._calling(f"read {name}") as sftp, suppress(FileNotFoundError), sftp.open(self._path(name)) as file:
+            return file.read()
+        return None
 
     def rename(self, old: str, new: str) -> None:
         with self._calling(f"rename a file to {new}") as sftp:

@@ -40,7 +40,7 @@ def test_kills_during_uploads_lose_and_double_nothing(tmp_path, sshd, postgres_u
             running.wait_for("Uploaded")
             deadline = time.monotonic() + PATIENCE_SECONDS
             # Either as a temporary file appears, or as Quantum takes one that has just been renamed.
-            while not (rig.quantum.import_files() == 1 if kill % 2 else any(rig.quantum.folder.glob(".*part"))):
+            while not (rig.quantum.import_files() == 1 if kill % 2 else any(rig.quantum.folder.glob(".*live*part"))):
                 assert time.monotonic() < deadline and running.process.poll() is None
             time.sleep(chance.uniform(0, 0.002))
             assert running.finish(signal.SIGKILL).status == -signal.SIGKILL

@@ -74,7 +74,12 @@ def test_an_upload_that_is_cut_off_goes_once_under_the_same_name_and_content(rig
     assert rig.quantum.files[0] == name
     assert (rig.quantum.folder / "taken" / name).read_bytes().count(b"\r\n") == 3
     assert_imported_once(rig, [*chains(1), an_instrument("dealSet:later")])
-    assert {path.name for path in rig.quantum.folder.iterdir()} == {"errors", "taken"}
+    assert {path.name for path in rig.quantum.folder.iterdir()} == {
+        "errors",
+        "taken",
+        "dfo-receipts",
+        ".sent-2.dfo-part",
+    }
 
 
 @pytest.mark.parametrize(("call", "when"), MOMENTS)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from attrs import asdict, fields
-from sqlalchemy import ColumnElement, Engine, Select, func, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Engine, Select, delete, func, insert, select, tuple_, update
 
 from dfo_postgres.consuming import SqlConsumerTransaction
 from dfo_postgres.session import READING, Session
@@ -112,6 +112,15 @@ class SqlFiles:
 
     def add(self, file: QxtFile, content: bytes) -> None:
         self._session.execute(insert(files).values(stream=self._stream, content=content, **asdict(file)))
+
+    def last_staged(self, before: int | None = None) -> int:
+        query = select(files.c.number).where(self._ours, files.c.state.not_in(("fixed", "withdrawn")))
+        query = query if before is None else query.where(files.c.number < before)
+        return next(iter(self._session.values(query.order_by(files.c.number.desc()).limit(1))), 0)
+
+    def restore(self, file: QxtFile) -> None:
+        self._session.execute(delete(files).where(self._ours, files.c.number == file.number))
+        self.add(file, b"")
 
     def save(self, file: QxtFile) -> None:
         self._session.execute(update(files).where(self._ours, files.c.number == file.number).values(asdict(file)))

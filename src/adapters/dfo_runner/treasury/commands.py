@@ -11,6 +11,7 @@ COMMANDS = {
     "gateway": ("dfo_runner.treasury.gateway:gateway", "Deliver instruments as QXT files, to a shadow or Quantum."),
     "files": ("dfo_runner.treasury.gateway:files", "List the files that have failed or are on their way."),
     "retry": ("dfo_runner.treasury.gateway:retry", "Send again what was in a file that Quantum refused."),
+    "recover": ("dfo_runner.treasury.gateway:recover", "Teach a new or older database what the gateway has sent."),
     "compare": ("dfo_runner.treasury.gateway:compare", "Compare our files with the legacy ones, by record."),
     "service": ("dfo_runner.treasury.service_commands:service", "Publish instruments for Quantum, in order."),
     "seed": ("dfo_runner.treasury.service_commands:seed", "Name records that Quantum had before the service."),

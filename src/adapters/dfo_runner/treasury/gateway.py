@@ -1,4 +1,4 @@
-"""`dfo treasury gateway`, `files`, `retry` and `compare`."""
+"""`dfo treasury gateway`, `files`, `retry`, `recover` and `compare`."""
 
 import sys
 from collections.abc import Iterator
@@ -66,6 +66,15 @@ def retry(session: Session, names: tuple[str, ...], entered_by_hand: bool) -> No
     with open_gateway_state(session.settings) as repo, repo.work() as state:
         request_retry(state, names, entered_by_hand=entered_by_hand)
     click.echo("The gateway will act on this at its next turn.")
+
+
+@command
+@json_option
+def recover(session: Session, as_json: bool) -> None:
+    """Teach a new or older database what the live gateway has sent, from the receipts in Quantum's folder."""
+    with open_gateway(session.settings) as opened:
+        restored = opened.recover(session.stop)
+    show({"files": restored}, f"Files recovered: {restored:,}. The gateway can be started.", as_json=as_json)
 
 
 @command

@@ -12,6 +12,7 @@ from dfo_runner.consuming import ConsumerService
 from dfo_runner.looping import when_lease_is_free
 from dfo_trade_engine.consuming.consumer import Tally
 from dfo_trade_engine.delivery.errors import LeaseHeldError
+from dfo_trade_engine.errors import DfoError, SettingsError
 from dfo_trade_engine.treasury.gateway.uploading import Uploader
 
 _BACKLOG = 5_000
@@ -40,6 +41,15 @@ class Gateway:
             patience = self.quantum.lease_seconds + 1
             when_lease_is_free(lambda: self.uploader.turn(stopping.is_set), patience, stopping)
         return tally
+
+    def recover(self, stop: threading.Event) -> int:
+        """Bring a new or older database up to what Quantum was sent, and send nothing. Return how many files."""
+        if self.quantum.mode != "live":
+            raise SettingsError("Only the live gateway has anything to recover, and DFO_QUANTUM_MODE is not live.")
+        self.consumer.run(once=True, stop=stop)
+        if stop.is_set():
+            raise DfoError("Stopped before the end of the topic. Run it again.")
+        return when_lease_is_free(self.uploader.recover, self.quantum.lease_seconds + 1, stop)
 
     def _tend(self, thread: ThreadPoolExecutor, stop: threading.Event) -> None:
         if self._turn and not self._turn.done():

@@ -31,11 +31,15 @@ def note_failures(state: GatewayTransaction, refused: Collection[str], now: date
         state.alerts.open(Alert(kind=FAILED_FILE, subject=file.name, message=message, since=now))
         log.error("%s", message)
     if failed:
-        # It was cut in ignorance of the failure, and nobody may rename a file that was never staged.
-        for file in state.files.in_states("fixed"):
-            state.files.move(file, "withdrawn")
-            _move_entries(state, file, "filed", "queued", None)
+        withdraw_fixed(state)
     return bool(failed)
+
+
+def withdraw_fixed(state: GatewayTransaction) -> None:
+    """Undo a file that was cut in ignorance. That is safe, since nobody may rename one that was never staged."""
+    for file in state.files.in_states("fixed"):
+        state.files.move(file, "withdrawn")
+        _move_entries(state, file, "filed", "queued", None)
 
 
 def request_retry(state: GatewayTransaction, names: Collection[str], *, entered_by_hand: bool = False) -> None:

@@ -22,7 +22,10 @@ class Channel(Protocol):
         """Tells this folder from any other, and holds no secret."""
 
     def write(self, name: str, content: bytes) -> None:
-        """Return once the whole file is there."""
+        """Return once the whole file is there. The name may start with one subfolder, which is made if need be."""
+
+    def read(self, name: str) -> bytes | None:
+        """Return None if there is no such file."""
 
     def rename(self, old: str, new: str) -> None:
         """Make the whole file appear under its new name. Do nothing if the folder is there and the file is not."""
@@ -67,6 +70,12 @@ class Files(Protocol):
     def last_number(self) -> int: ...
 
     def add(self, file: QxtFile, content: bytes) -> None: ...
+
+    def last_staged(self, before: int | None = None) -> int:
+        """Return the highest number of a file that was ever staged, or 0."""
+
+    def restore(self, file: QxtFile) -> None:
+        """Store the file without its content, in place of any of its number."""
 
     def save(self, file: QxtFile) -> None: ...
 

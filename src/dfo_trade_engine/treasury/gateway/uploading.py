@@ -7,7 +7,7 @@ file is ever renamed. That can succeed once, whoever tries, and its absence prov
 
 import logging
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import datetime
 
 from attrs import define, evolve, field
@@ -18,6 +18,7 @@ from dfo_trade_engine.delivery.errors import LeaseHeldError
 from dfo_trade_engine.delivery.messages import Lease
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.codec import format_time
+from dfo_trade_engine.treasury.gateway import receipts
 from dfo_trade_engine.treasury.gateway.blockers import Blockers
 from dfo_trade_engine.treasury.gateway.cutting import Cutter, load_blockers
 from dfo_trade_engine.treasury.gateway.failures import carry_out_requests, note_failures
@@ -63,13 +64,34 @@ class Uploader:
         self._lease = self._blockers = self.untaken_since = None
         self._holding.close()
 
-    def _take_over(self) -> Lease:
+    def recover(self) -> int:
+        """Learn from the receipts what was sent, once the whole topic has been taken in. Return how many files."""
+        with closing(self):
+            lease, sent, restored = self._take_lease(), receipts.last_sent(self.channel.names()), 0
+            with self.repo.reading() as state:
+                known = state.files.last_staged()
+            for number in range(known + 1, sent + 1):
+                if receipt := receipts.read_receipt(number, self.channel):
+                    with self.repo.transaction(lease) as state:
+                        receipts.restore(receipt, state, self.clock())
+                    restored += 1
+            with self.repo.reading() as state:
+                receipts.require_receipts_up_to(sent, state)
+        return restored
+
+    def _take_lease(self) -> Lease:
         lease = self._holding.enter_context(self.repo.lease())
         if lease is None:
             raise LeaseHeldError("Another gateway is uploading.")
+        return lease
+
+    def _take_over(self) -> Lease:
+        lease = self._take_lease()
         # Listed before the lease is checked, so that none of them can be a successor's.
         leftovers = [name for name in self.channel.names() if name.endswith(f".{lease.stream}{TEMPORARY}")]
+        sent = self._last_sent()
         with self.repo.transaction(lease) as state:
+            receipts.require_not_behind(state, sent)
             self._record_cut_over(state)
             staged = state.files.in_states("staged")
         for file in staged:
@@ -91,8 +113,10 @@ class Uploader:
         state.files.set_cut_over(wanted)
 
     def _next_file(self, lease: Lease) -> QxtFile | None:
-        refused = self.channel.errors()
+        refused, sent = self.channel.errors(), self._last_sent()
         with self.repo.transaction(lease) as state:
+            # A failover can take the database back under a running gateway.
+            receipts.require_not_behind(state, sent)
             now = self.clock()
             if note_failures(state, refused, now) or self._blockers is None:
                 self._blockers = load_blockers(state)
@@ -113,11 +137,19 @@ class Uploader:
         assert file.staged_as is not None
         if file.place != self.channel.place:
             raise SettingsError(f"{file.name} is half delivered to {file.place}. Run the gateway there once more.")
+        if cut_over := self.cutter.cut_over:
+            with self.repo.transaction(lease) as state:
+                receipt = receipts.receipt_of(file, state, cut_over)
+            receipts.leave(receipt, self.channel)
         self.channel.rename(file.staged_as, file.name)
         with self.repo.transaction(lease) as state:
             state.files.move(file, "uploaded")
         self.uploaded += 1
         log.info("Uploaded %s. Instruments: %d.", file.name, file.instruments)
+
+    def _last_sent(self) -> int:
+        """A shadow leaves no marks, since it does no harm by repeating itself."""
+        return receipts.last_sent(self.channel.names()) if self.cutter.cut_over else 0
 
     def _note_untaken(self) -> None:
         if self.cutter.cut_over:  # Nobody takes a shadow's files.
