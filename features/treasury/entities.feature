@@ -96,3 +96,11 @@ Feature: The entity and branch of a broker deal
     And the deal is deleted
     And allocation 1 gives it spot_deal:1 on day 6
     Then the reports are "EPUK/EPUK-UK, EPUK/EPUK-UK, deleted"
+
+  Scenario: A published deal is seen to wait for a new allocation's trade, and is then corrected
+    When the deal is booked
+    And allocation 1 gives it spot_deal:9 on day 6
+    Then its one report stands while it waits for "spot_deal:9"
+    When spot_deal:9 is booked for Acme on day 5
+    Then the reports are "EPUK/EPUK-UK, EBU LP/EPUK-ES"
+    And the last report is dated day 6

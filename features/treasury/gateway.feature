@@ -72,3 +72,7 @@ Feature: The Quantum gateway
     And the shadow has 2 records
     When the gateway goes live
     Then Quantum has imported "create dealSet:new"
+
+  Scenario: What the legacy path never sends goes even if it is from before the cut-over
+    When "create aggregate:fees only-ours-at 2024-12-31T00:00:00Z, update aggregate:fees" are delivered
+    Then Quantum has imported "create aggregate:fees, update aggregate:fees"

@@ -24,13 +24,26 @@ Feature: Trades from ICE reach Quantum
     Then Quantum is sent nothing
     And nothing waits
 
-  Scenario: A trade from before the start is taken to be in Quantum
+  Scenario: A live trade from before the start is created, whenever the gateway's cut-over is
     When version 1 of an option arrives from before the start
-    Then Quantum is sent nothing
+    And version 2 of an option arrives
+    Then Quantum is sent "create package, create option, update option"
+    And no cut-over applies to them
 
-  Scenario: An operator can have such trades sent
-    When the service is told to send ICE's history
+  Scenario: A trade that an operator has seeded is not created again
+    When an operator seeds EBFX60418337001
     And version 1 of an option arrives from before the start
+    Then Quantum is sent "create package, update option"
+
+  Scenario: A trade that matured before the start is left out, and is created if it then changes
+    When version 1 of an option arrives that matured before the start
+    Then Quantum is sent nothing
+    When version 2 of an option arrives
+    Then Quantum is sent "create package, create option"
+
+  Scenario: An operator can have matured trades sent
+    When the service is told to send ICE's history
+    And version 1 of an option arrives that matured before the start
     Then Quantum is sent "create package, create option"
 
   Scenario: BOS's own trades on the topic are not booked twice

@@ -89,3 +89,44 @@ Feature: Each type has one owner, and a change of owner loses and repeats nothin
     Then Quantum is sent nothing
     When BOS's rows are read
     Then Quantum is sent "create spot from BOS, create hedge from the service"
+
+  Scenario: A hand-over never sends an older state of a broker deal after a newer
+    When a spot is booked
+    And the spot is hedged
+    And the hedge is amended
+    And BOS's rows are read
+    And the service is given "fxDeal/brokerDeal"
+    And the change events are read one at a time
+    Then Quantum is sent "create spot from BOS, create hedge from BOS"
+
+  Scenario: A back-dated broker deal is created
+    When the service is given "fxDeal/brokerDeal"
+    And a broker deal is entered with a trade date before the start
+    And the change events are read
+    Then Quantum is sent "create hedge from the service"
+
+  Scenario: A change that is undone before BOS next reports does not stay in Quantum
+    When a spot is booked
+    And BOS's rows are read
+    And the service is given "fxDeal/spot"
+    And the spot is amended
+    And the change events are read
+    And BOS is given "fxDeal/spot"
+    And the amendment is undone
+    And the change events are read
+    And BOS's rows are read
+    Then Quantum is sent "create spot from BOS, update spot from the service, update spot from the service"
+
+  Scenario Outline: Settlements have subtypes of their own, and follow their forward
+    When the service is given "fxDeal/<subtype>"
+    And a forward is booked with a row in <table>
+    And the change events are read
+    Then Quantum is sent nothing
+    When BOS's rows are read
+    Then Quantum is sent "create forward, create settlement"
+    And the last has the subtype <subtype>
+
+    Examples:
+      | table          | subtype       |
+      | fx_settlement  | fxSettlement  |
+      | ndf_settlement | ndfSettlement |

@@ -10,6 +10,7 @@ Feature: Aggregates and the daily instruments are two sums, sent when their peri
     Then Quantum is sent nothing
     When 24 hours pass
     Then the sums sent are "create 2024-03-04 GBP +42.5 -15"
+    And no cut-over applies to them
 
   Scenario Outline: A longer period ends at midnight in London
     When aggregates are by the <period>

@@ -49,6 +49,7 @@ BROKER_DEALS = Table(
         "value_date": "date",
         "deal_set_id": "text",
         "is_mirror": "boolean",
+        "created_at": "time",
     },
 )
 ALLOCATIONS = Table(

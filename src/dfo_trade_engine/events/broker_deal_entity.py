@@ -1,6 +1,6 @@
 """A deal with a liquidity provider, with the Ebury entity and branch that it is reported under. Keyed by `id`."""
 
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Literal
 
@@ -50,6 +50,12 @@ class BrokerDealEburyEntity:
     """The trade allocated last, whose branch this is. None for a mirror deal and for one with no trade."""
     terms: BrokerDealTerms
     """A deleted deal carries its last."""
+    created_at: datetime
+    """When the deal was entered in BOS, whatever its trade date."""
+    changed_at: datetime
+    """When BOS committed the latest change that this state rests on. It never goes back, and may stay the same."""
+    is_snapshot: bool
+    """The deal was found as it is, and `changed_at` is only when it was read."""
 
     @property
     def key(self) -> str:

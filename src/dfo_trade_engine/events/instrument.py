@@ -43,6 +43,8 @@ class Instrument:
     """The `record_key` of each record that this one refers to. A deletion names them too."""
     business_time: datetime
     """When the change was made at its source. It decides which side of the cut-over the change is on."""
+    is_exclusive: bool = False
+    """The legacy path never sends this record, so the change must go whichever side of the cut-over it is on."""
     source: str = field(metadata={"wire_name": "__META_Source"})
     """The row or event that it came from."""
 

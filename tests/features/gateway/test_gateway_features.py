@@ -26,8 +26,10 @@ def rig(tmp_path):
 
 def instrument(words):
     action, record, *rest = words.split()
-    if rest[:1] == ["at"]:
-        return an_instrument(record, action, business_time=datetime.fromisoformat(rest[1]))
+    if rest[:1] in (["at"], ["only-ours-at"]):
+        return an_instrument(
+            record, action, business_time=datetime.fromisoformat(rest[1]), is_exclusive=rest[0] != "at"
+        )
     return an_instrument(record, action, *rest[1:])
 
 

@@ -1,12 +1,14 @@
 import shutil
+from datetime import datetime
 from decimal import Decimal
 
 import pytest
 from pytest_bdd import given, parsers, scenarios, step, then, when
 
 from dfo_postgres import SqlConsumerState, create_database_engine, migrate
+from dfo_postgres.treasury.waiting import longest_waits
 from dfo_trade_engine.consuming import holding
-from tests.system.treasury.bos_rig import Bos, Reporter, period
+from tests.system.treasury.bos_rig import Bos, Reporter, day, period
 
 scenarios("treasury/entities.feature")
 
@@ -127,6 +129,18 @@ def reports_are(reporter, reports):
 def waits_for(reporter, name):
     reporter.run()
     assert (reporter.events, reporter.view, waiting(reporter)[0]) == ([], {"1": (None, None, name)}, [("1", name)])
+
+
+@then(parsers.parse('its one report stands while it waits for "{name}"'))
+def report_stands(reporter, name):
+    assert (len(reporter.events), reporter.view, waiting(reporter)[0]) == (1, {"1": (None, None, name)}, [("1", name)])
+    [wait] = longest_waits(reporter.engine, 9)
+    assert (wait.waits_for, wait.example) == (name, "1")
+
+
+@then(parsers.parse("the last report is dated day {on:d}"))
+def is_dated(reporter, on):
+    assert datetime.fromisoformat(reporter.events[-1]["changedAt"]) == day(on)
 
 
 @then("there is an alert")

@@ -28,6 +28,10 @@ VARIANTS = {
     " as deleted": {"status": "deleted"},
     " as replaced": {"status": "replaced", "replaced_by": "EBFX60418337002"},
     " from before the start": dict.fromkeys(("creation_time", "last_update_time"), START - timedelta(1)),
+    " that matured before the start": {
+        "product": an_option(value_date=START.date() - timedelta(1)),
+        "last_update_time": START - timedelta(1),
+    },
     " from BOS": {"source": "BOS"},
     " for a stranger": {"counterparty": Counterparty(role="client", id="EBPCLI99999")},
     " with no value date": {
@@ -152,6 +156,37 @@ def hedge(story, pipeline):
     pipeline.bos.allocate(story.ids["hedge"], story.ids["spot"])
 
 
+@when("the hedge is amended")
+def amend_hedge(story, pipeline):
+    pipeline.stream()
+    pipeline.bos.amend(story.ids["hedge"], rate=Decimal("1.27"))
+    pipeline.stream()
+
+
+@when("the amendment is undone")
+def undo(story, pipeline):
+    pipeline.bos.amend(story.ids["spot"], rate=Decimal("1.2650"))
+
+
+@when("a broker deal is entered with a trade date before the start")
+def back_dated(story, pipeline):
+    story.ids["hedge"] = pipeline.bos.hedge(story.deal_set)
+    pipeline.bos.amend(story.ids["hedge"], trade_date=START.date() - timedelta(7))
+
+
+@when(parsers.parse("a forward is booked with a row in {table}"))
+def settle(story, pipeline, table):
+    forward = story.ids["forward"] = pipeline.bos.book("forward_deal", story.client, story.deal_set)
+    forward_id = pipeline.bos.row(forward)["id"]
+    story.ids["settlement"] = pipeline.bos.book(table, story.client, story.deal_set, forward_id=forward_id)
+
+
+@when("the change events are read one at a time")
+def read_slowly(pipeline):
+    while queues := pipeline.unread():
+        pipeline.deliver(queues[:1], 1)
+
+
 @when("the change events are read")
 def read_changes(pipeline):
     pipeline.catch_up(lambda topic: topic != TOPICS.bos_instruments)
@@ -259,6 +294,16 @@ def waits(story, pipeline, name, need):
 @then(parsers.parse('the {name} waits for its "{term}"'))
 def waits_for_term(story, pipeline, name, term):
     waits(story, pipeline, name, f"{term} of fxDeal:{story.ids[name]}")
+
+
+@then(parsers.parse("the last has the subtype {subtype}"))
+def has_subtype(story, subtype):
+    assert story.sent()[-1].subtype == subtype
+
+
+@then("no cut-over applies to them")
+def cut_over_applies(story):
+    assert {each.is_exclusive for each in story.sent()} == {True}
 
 
 @then("nothing waits")

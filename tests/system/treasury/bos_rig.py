@@ -28,6 +28,7 @@ TERMS = {
     "trade_date": date(2024, 3, 4),
     "value_date": date(2024, 9, 6),
     "is_mirror": False,
+    "created_at": datetime(2024, 1, 1, tzinfo=UTC),
 }
 
 
@@ -64,7 +65,7 @@ class Bos:
     def allocation(self, number, deal, trade, on=0, op="c"):
         kind, trade_id = trade.split(":")
         row = {"broker_deal_id": deal, "trade_kind": kind, "trade_id": trade_id, "allocated_at": day(on)}
-        return self.change("broker_deal_allocation", op, number, **row)
+        return self.change("broker_deal_allocation", op, number, on, **row)
 
 
 class Reporter:

@@ -22,7 +22,7 @@ TYPES = {"text": "text", "decimal": "numeric(20, 6)", "date": "date", "time": "t
 TABLES = (*TRADES, CLIENTS, BROKER_DEALS, ALLOCATIONS)
 DEAL = (
     "INSERT INTO broker_deal VALUES "
-    "({}, 'Citi', 'GBP', 12345678901234.56, 'USD', 316250, 1.265, '2024-03-04', '2024-09-06', 'S1', {})"
+    "({}, 'Citi', 'GBP', 12345678901234.56, 'USD', 316250, 1.265, '2024-03-04', '2024-09-06', 'S1', {}, now())"
 )
 BEFORE = f"""
     INSERT INTO client VALUES ('OLD', 'EPBE-BE');

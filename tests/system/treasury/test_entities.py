@@ -105,7 +105,10 @@ def assert_is_the_end_of_the_story(reporter):
     for event in reporter.events:
         before = last.get(event["id"], {"version": 0})
         assert event["version"] == before["version"] + 1
-        assert before | {name: event[name] for name in ("version", "idempotencyKey")} != event
+        assert (
+            before | {name: event[name] for name in ("version", "idempotencyKey", "changedAt", "isSnapshot")} != event
+        )
+        assert event["changedAt"] >= before.get("changedAt", "")
         last[event["id"]] = event
     assert {deal: (event["entity"], event["branch"], None) for deal, event in last.items()} == EXPECTED | {
         "5": (None, None, None)

@@ -11,6 +11,7 @@ from dfo_trade_engine.consuming.records import Incoming, Reader, Record
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.broker_deal_entity import BrokerDealTerms
 from dfo_trade_engine.events.codec import decode, encode, format_time
+from dfo_trade_engine.treasury.entities.dating import Stamp, later, note_stamps
 from dfo_trade_engine.treasury.entities.history import BranchChange
 from dfo_trade_engine.treasury.entities.ports import ALLOCATION, BROKER_DEAL, CLIENT, Fact, Facts
 from dfo_trade_engine.treasury.entities.rule import OF_A_FORWARD, Allocation, Trade
@@ -22,6 +23,7 @@ _LONGEST_TEXT = 200
 class BrokerDeal:
     terms: BrokerDealTerms | None
     """None if all that was ever seen of it is its deletion."""
+    created_at: datetime | None
     is_deleted: bool
 
 
@@ -53,8 +55,9 @@ def trade_columns(table: str) -> tuple[str, ...]:
     return ("forward_id",) if table in OF_A_FORWARD else ("client_id", "created_at")
 
 
-def record(changes: Sequence[RowChange], store: Facts) -> Touched:
+def record(changes: Sequence[RowChange], store: Facts, now: datetime) -> Touched:
     touched = Touched()
+    stamps: dict[str, Stamp] = {}
     facts: dict[str, Fact | None] = dict(store.get({change.key for change in changes if change.table != CLIENT}))
     for change in changes:
         last = facts.get(change.key)
@@ -73,16 +76,30 @@ def record(changes: Sequence[RowChange], store: Facts) -> Touched:
             facts[fact.key] = fact
             touched.clients.add(change.id)
             touched.client_times.append(None if change.operation == "create" else change.committed_at)
+        for name in _altered(change, last, facts.get(change.key)):
+            stamp = Stamp(at=change.committed_at or now, is_snapshot=change.operation == "snapshot" and last is None)
+            stamps[name] = later(stamp, stamps.get(name))
+    note_stamps(stamps, store)
     store.replace(facts.keys(), [fact for fact in facts.values() if fact])
     return touched
 
 
+def _altered(change: RowChange, last: Fact | None, new: Fact | None) -> set[str]:
+    """Return the deals, or the trade, that the change gives a new time. A trade is older than its allocations."""
+    if new == last or (last is None and change.table not in (BROKER_DEAL, ALLOCATION)):
+        return set()
+    return {each.owner for each in (last, new) if each}
+
+
 def _deal(change: RowChange, last: Fact | None) -> Fact:
-    terms = decode(last.value, BrokerDeal).terms if last else None
+    known = decode(last.value, BrokerDeal) if last else None
+    terms, created_at = (known.terms, known.created_at) if known else (None, None)
     if change.operation != "delete":
         required = [field.name for field in fields(BrokerDealTerms) if field.name != "deal_set_id"]
         terms = _built(BrokerDealTerms, _values(change, terms, required))
-    return Fact(change.key, change.key, encode(BrokerDeal(terms=terms, is_deleted=change.operation == "delete")))
+        created_at = _values(change, known, ["created_at"])["created_at"]
+    deal = BrokerDeal(terms=terms, created_at=created_at, is_deleted=change.operation == "delete")
+    return Fact(change.key, change.key, encode(deal))
 
 
 def _allocation(change: RowChange, last: Fact | None) -> Fact | None:

@@ -1,9 +1,9 @@
 """Keeps `BrokerDealEburyEntity` true as BOS's changes and imported history arrive, in any order."""
 
 from collections.abc import Callable, Collection, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.consuming.changes import RowChange, without_stale_snapshots
@@ -11,6 +11,7 @@ from dfo_trade_engine.consuming.publishing import publish
 from dfo_trade_engine.consuming.records import Record
 from dfo_trade_engine.events.broker_deal_entity import BrokerDealEburyEntity
 from dfo_trade_engine.events.codec import decode
+from dfo_trade_engine.treasury.entities.dating import Stamp, stamps_of
 from dfo_trade_engine.treasury.entities.history import BranchPeriod
 from dfo_trade_engine.treasury.entities.placing import place_deals
 from dfo_trade_engine.treasury.entities.ports import CLIENT, EntitiesTransaction
@@ -36,7 +37,7 @@ class Reporting:
         has_started = _take_turn(state)
         of_clients = [change for change in changes if change.table == CLIENT]
         others = without_stale_snapshots([change for change in changes if change.table != CLIENT], state.versions)
-        touched = record([*of_clients, *others], state.facts)
+        touched = record([*of_clients, *others], state.facts, self.clock())
         if has_started:
             affected = state.placements.resting_on(touched.trades, touched.clients, touched.clients_since)
             self._refresh(touched.deals | affected, state)
@@ -45,7 +46,8 @@ class Reporting:
         """Replace the imported history of these clients. Return the number of events that this gives."""
         _take_turn(state)
         state.history.replace(periods)
-        return self._refresh(state.placements.resting_on((), {period.client_id for period in periods}, None), state)
+        affected = state.placements.resting_on((), {period.client_id for period in periods}, None)
+        return self._refresh(affected, state, corrected_at=self.clock())
 
     def has_started(self, state: EntitiesTransaction) -> bool:
         return state.waiting.positions.get([TURN])[TURN] > 0
@@ -55,7 +57,7 @@ class Reporting:
         if not _take_turn(state):
             after = ""
             while page := state.facts.broker_deals(after, _PAGE):
-                self._refresh(page, state)
+                self._refresh(page, state, corrected_at=self.clock())
                 after = page[-1]
             state.waiting.positions.save({TURN: 1})
 
@@ -67,7 +69,8 @@ class Reporting:
         if _take_turn(state):
             self._refresh(self._due(state), state)
 
-    def _refresh(self, ids: Collection[str], state: EntitiesTransaction) -> int:
+    def _refresh(self, ids: Collection[str], state: EntitiesTransaction, corrected_at: datetime | None = None) -> int:
+        """`corrected_at` dates a change to a published deal that no change in BOS has caused."""
         ordered, sent = sorted(ids), 0
         unreadable = self._unreadable(state) if ids else set()
         limit = timedelta(hours=self.settings.wait_limit_hours)
@@ -80,7 +83,13 @@ class Reporting:
             note_waiting(waits, state.waiting, self.clock(), limit)
             outputs = state.published.get(self.topic, page)
             last = {key: decode(output.value, BrokerDealEburyEntity) for key, output in outputs.items()}
-            events = [_next_event(each, deals[each], placements.get(each), last.get(each)) for each in sorted(deals)]
+            stamps = stamps_of(deals, placements, state.facts)
+            if corrected_at:
+                stamps |= dict.fromkeys(last, Stamp(at=corrected_at, is_snapshot=False))
+            events = [
+                _next_event(each, deals[each], placements.get(each), stamps[each], last.get(each))
+                for each in sorted(deals)
+            ]
             publish(state, self.topic, filter(None, events))
             sent += len(events) - events.count(None)
         return sent
@@ -101,11 +110,12 @@ def _take_turn(state: EntitiesTransaction) -> bool:
 
 
 def _next_event(
-    deal_id: str, deal: BrokerDeal, placement: Placement | None, last: BrokerDealEburyEntity | None
+    deal_id: str, deal: BrokerDeal, placement: Placement | None, stamp: Stamp, last: BrokerDealEburyEntity | None
 ) -> BrokerDealEburyEntity | None:
     placement = placement or Placement()
     terms = deal.terms or (last.terms if last else None)
-    if terms is None or placement.waits_for:
+    created_at = deal.created_at or (last.created_at if last else None)
+    if terms is None or created_at is None or placement.waits_for:
         return None
     version = last.version + 1 if last else 1
     event = BrokerDealEburyEntity(
@@ -117,5 +127,12 @@ def _next_event(
         branch=placement.branch,
         trade=placement.trade,
         terms=terms,
+        created_at=created_at,
+        changed_at=max(stamp.at, last.changed_at) if last else stamp.at,
+        is_snapshot=stamp.is_snapshot and not last,
     )
-    return None if last and evolve(last, version=version, idempotency_key=event.idempotency_key) == event else event
+    return None if last and _content(last) == _content(event) else event
+
+
+def _content(event: BrokerDealEburyEntity) -> tuple[object, ...]:
+    return event.status, event.entity, event.branch, event.trade, event.terms

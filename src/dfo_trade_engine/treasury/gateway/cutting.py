@@ -51,7 +51,7 @@ class Cutter:
     layout: Layout
     topic: str
     cut_over: datetime | None = None
-    """Changes made before it are in Quantum already."""
+    """Changes made before it are in Quantum already, if the legacy path sends their kind."""
 
     def cut(self, state: GatewayTransaction, blockers: Blockers, now: datetime) -> QxtFile | None:
         """Store the next file, whose name and content then never change. Return None if nothing can go."""
@@ -93,7 +93,7 @@ class Cutter:
         instrument = None
         try:
             instrument = decode(entry.value, Instrument)
-            if self.cut_over and instrument.business_time < self.cut_over:
+            if self.cut_over and instrument.business_time < self.cut_over and not instrument.is_exclusive:
                 return "history", b"", ""
             line = self.layout.line(instrument)
         except InputError as error:

@@ -181,6 +181,7 @@ def _instrument(claim: Claim, action: Action, prerequisites: tuple[str, ...]) ->
         fields=claim.fields,
         prerequisites=prerequisites,
         business_time=claim.at,
+        is_exclusive=claim.is_exclusive,
         source=claim.source,
     )
 

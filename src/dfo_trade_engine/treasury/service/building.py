@@ -1,7 +1,6 @@
 """Builds instruments from BOS's change events, and from broker deals that have their entity and branch."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime, time
 from typing import Any
 
 from dfo_trade_engine.consuming.changes import RowChange
@@ -70,7 +69,7 @@ def claim_of_change(change: RowChange) -> Claim:
     )
 
 
-def claim_of_broker_deal(event: BrokerDealEburyEntity, now: datetime) -> Claim:
+def claim_of_broker_deal(event: BrokerDealEburyEntity) -> Claim:
     terms = event.terms
     fields = {
         "counterparty": terms.provider,
@@ -92,13 +91,11 @@ def claim_of_broker_deal(event: BrokerDealEburyEntity, now: datetime) -> Claim:
         subtype=BROKER_DEAL,
         id=f"broker_deal:{event.id}",
         fields=as_fields(fields),
-        at=now,
-        is_undated=True,
-        is_snapshot=event.version == 1,
+        at=event.changed_at,
+        is_snapshot=event.is_snapshot,
         source=f"BrokerDealEburyEntity:{event.id}:{event.version}",
         deleted=event.status == "deleted",
-        # The event has no time of creation, and this is the latest that it can be.
-        born=datetime.combine(terms.trade_date, time.max, UTC),
+        born=event.created_at,
     )
 
 

@@ -29,6 +29,8 @@ class Choice:
     def consider(self, claim: Claim) -> None:
         record = claim.record
         entry = self._entries[record]
+        if claim.is_spent and entry.last is None:
+            return
         if claim.is_creation and claim.at >= self._start:
             self._note_new(record, entry)
         if claim.row:
@@ -37,7 +39,8 @@ class Choice:
                 return
             entry.row = claim.row
         self._note_if_old(record, entry, claim)
-        if claim.at < self._start or (claim.is_snapshot and entry.last is None and self._is_old(claim)):
+        is_history = claim.at < self._start or (claim.is_snapshot and entry.last is None and self._is_old(claim))
+        if is_history and not claim.is_exclusive:
             self._note_history(record, entry, claim)
         else:
             self._weigh(record, entry, claim)
@@ -72,12 +75,10 @@ class Choice:
     def _is_left_to_us(self, claim: Claim, entry: Entry) -> bool:
         """Say whether the service must see through a record that it sent, though the kind has gone back to BOS.
 
-        BOS may never name a record that did not last until its next run. And an undated claim may have hidden
-        a newer one of BOS's.
+        BOS may say nothing of a record, or of a change, that did not last until its next run.
         """
         last = entry.last
-        is_ours = claim.owner == "service" and last is not None and last.owner == "service" and last.at > self._start
-        return is_ours and (entry.row is None or claim.is_undated)
+        return claim.owner == "service" and last is not None and last.owner == "service" and last.at > self._start
 
     def _repeats(self, claim: Claim, last: Claim) -> bool:
         """BOS's rows go out one for one, unless the service has already said the same."""
@@ -92,7 +93,7 @@ class Choice:
                 self.chosen.setdefault(record, [entry.last])
 
     def _is_old(self, claim: Claim) -> bool:
-        return (claim.born or claim.at) < self._start
+        return not claim.is_exclusive and (claim.born or claim.at) < self._start
 
     def _note_if_old(self, record: str, entry: Entry, claim: Claim) -> None:
         if self._is_old(claim) and not (entry.is_new or entry.is_booked or entry.trail):
@@ -108,4 +109,4 @@ class Choice:
 
 
 def _is_overtaken(claim: Claim, other: Claim) -> bool:
-    return claim.at < other.at or (other.deleted and (claim.is_undated or claim.is_superseded))
+    return claim.at < other.at or (other.deleted and claim.is_superseded)

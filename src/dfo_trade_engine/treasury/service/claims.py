@@ -57,8 +57,10 @@ class Claim(Struct, frozen=True, kw_only=True, array_like=True, omit_defaults=Tr
     shares: tuple[Share, ...] = ()
     due: datetime | None = None
     """It is not sent before this."""
-    is_undated: bool = False
-    """`at` is when we read it, so the state may be older."""
+    is_exclusive: bool = False
+    """The legacy path never sends the record, so no date says that Quantum has it."""
+    is_spent: bool = False
+    """It was over before the start, so it is not worth creating."""
     is_superseded: bool = False
     """Its own row goes on to delete the record, so this was not the state at `at`."""
 

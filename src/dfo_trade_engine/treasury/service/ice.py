@@ -1,5 +1,7 @@
 """Builds instruments from trade updates. BOS's own trades reach Quantum by BOS's topics, and never from these."""
 
+from datetime import datetime
+
 from dfo_trade_engine.events.instrument import DEAL_SET, FX_DEAL
 from dfo_trade_engine.events.trade_update import Money, Payment, Product, Rate, TradeUpdate
 from dfo_trade_engine.treasury.service.claims import Claim, Value, as_fields
@@ -10,7 +12,7 @@ ICE = "ice"
 _NOT_TERMS = ("capacity", "executionTime", "trader")
 
 
-def claims_of_trade(trade: TradeUpdate) -> list[Claim]:
+def claims_of_trade(trade: TradeUpdate, start: datetime | None) -> list[Claim]:
     """Return the trade's claim, after that of its deal set: one for each package, which is never deleted."""
     if trade.source != "ICE":
         return []
@@ -19,6 +21,7 @@ def claims_of_trade(trade: TradeUpdate) -> list[Claim]:
     party = trade.counterparty.id or trade.counterparty.name
     fields = {"counterparty": party, "dealSet": deal_set, "tradeDate": trade.trade_date, "lifecycle": trade.lifecycle}
     lacks = [gap.term for gap in trade.incomplete if gap.term not in _NOT_TERMS] + ([] if party else ["counterparty"])
+    is_spent = start is not None and _was_over_by(trade, start)
     deal = Claim(
         owner="service",
         type=FX_DEAL,
@@ -28,7 +31,8 @@ def claims_of_trade(trade: TradeUpdate) -> list[Claim]:
         at=at,
         source=source,
         deleted=deleted,
-        born=trade.creation_time,
+        is_exclusive=True,
+        is_spent=is_spent,
         lacks=() if deleted else tuple(dict.fromkeys(lacks)),
     )
     its_set = Claim(
@@ -39,9 +43,15 @@ def claims_of_trade(trade: TradeUpdate) -> list[Claim]:
         fields={"name": deal_set},
         at=at,
         source=source,
-        born=trade.creation_time,
+        is_exclusive=True,
+        is_spent=is_spent,
     )
     return [deal] if deleted else [its_set, deal]
+
+
+def _was_over_by(trade: TradeUpdate, moment: datetime) -> bool:
+    settles = trade.product.value_date
+    return settles is not None and settles < moment.date() and trade.last_update_time < moment
 
 
 def _terms(product: Product) -> dict[str, Value]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import TypeAlias, TypeVar
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.consuming.changes import RowChange, without_stale_snapshots
@@ -85,15 +85,13 @@ class TreasuryService:
         return switch
 
     def _claims(self, events: Sequence[Event], state: ServiceTransaction) -> Iterable[Claim]:
-        now = self.clock()
         for event in events:
             if isinstance(event, SerialisedRow):
                 yield from event.claims
             elif isinstance(event, BrokerDealEburyEntity):
-                yield claim_of_broker_deal(event, now)
+                yield claim_of_broker_deal(event)
             elif isinstance(event, TradeUpdate):
-                as_new = self.settings.send_ice_history
-                yield from claims_of_trade(evolve(event, creation_time=now, last_update_time=now) if as_new else event)
+                yield from claims_of_trade(event, None if self.settings.send_ice_history else self.settings.start)
         changes = [event for event in events if isinstance(event, RowChange)]
         yield from map(claim_of_change, without_stale_snapshots(changes, state.versions))
 

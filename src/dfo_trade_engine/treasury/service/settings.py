@@ -23,7 +23,7 @@ class ServiceSettings:
     """A business date ends at midnight here."""
     aggregate_period: Period = "day"
     send_ice_history: bool = False
-    """Quantum has no ICE trade yet, so send each whatever its age, dated when it is read."""
+    """Send even the ICE trades that had matured before the start."""
     wait_hours: int = field(default=24, validator=validators.gt(0))
     """How long an instrument waits at the gate before it is a dead letter."""
 

@@ -92,4 +92,5 @@ def _claim(move: _Move, entries: Entries) -> Claim:
         source=move.cause.source,
         deleted=totals.count == 0,
         due=move.closes,
+        is_exclusive=move.share.type == AGGREGATE and entry.row is None,
     )
