@@ -3,18 +3,25 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test soak lint services services-down
+.PHONY: demo test soak bench lint services services-down
 
-demo: .venv/installed-service
-	$(BIN)/dfo demo
+demo: .venv/installed-service $(addprefix .venv/installed-,$(filter treasury regulatory,$(CONTEXT)))
+	$(BIN)/dfo demo $(CONTEXT)
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.proof.simulation --seeds 10000
 	$(BIN)/python -m tests.proof.regulatory.market_open
 	$(BIN)/python -m tests.proof.campaign --kills 200
+
+bench: .venv/installed-dev .cache/peers/installed
+	$(BIN)/python -m benchmarks.backfill
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.translate
+	$(BIN)/python -m benchmarks.treasury
+	$(BIN)/python -m benchmarks.regulatory
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -33,4 +40,10 @@ $(BIN)/pip:
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'
+	@touch $@
+
+# The alternatives need other versions of some libraries, so they have an environment of their own.
+.cache/peers/installed: benchmarks/peers/requirements.txt | $(BIN)/pip
+	$(BIN)/python -m venv .cache/peers
+	.cache/peers/bin/pip install --quiet --disable-pip-version-check -r $< -e .
 	@touch $@

@@ -22,6 +22,8 @@ from dfo_trade_engine.events.topics import Topics
 from tools.services import Kafka, Postgres, fresh_database
 
 DFO = str(Path(sys.executable).with_name("dfo"))
+_PASSED = ("DFO_KAFKA_PRODUCER",)
+"""The only setting that the benchmarks take from the environment."""
 
 
 class Timing(NamedTuple):
@@ -60,7 +62,7 @@ class Deployment:
 
     def run(self, *command, statuses=(0,)):
         """Time a whole process, start-up included."""
-        others = {name: value for name, value in os.environ.items() if not name.startswith("DFO_")}
+        others = {name: value for name, value in os.environ.items() if not name.startswith("DFO_") or name in _PASSED}
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
             started, cpu_before, peak = time.perf_counter(), _cpu_of_children(), 0
             process = subprocess.Popen(command, env=others | self.variables, cwd=self.folder, stdout=out, stderr=err)
