@@ -37,7 +37,7 @@ def assess(
         return Verdict()
     trader = known.get("trader", _NOTHING)
     lei, isin = corrections.get("lei", party.id), corrections.get("isin", instrument.id)
-    capacity: Any = terms.capacity or trader.capacity
+    capacity: Any = terms.capacity or ("" if terms.capacity_doubted else trader.capacity)
     problems = list(_problems_of_terms(terms, capacity))
     if not is_lei(lei):
         problems.append(_lacks("counterparty", terms.counterparty, answers, "LEI", lei))
@@ -89,7 +89,7 @@ def _problems_of_terms(terms: Terms, capacity: str) -> Iterator[str]:
     elif not is_plausible(terms.execution_time):
         yield f"The execution time is in the year {terms.execution_time.year}."
     if capacity not in ("DEAL", "MTCH", "AOTC"):
-        yield "Neither the trade nor its trader's reference data gives the capacity as DEAL, MTCH or AOTC."
+        yield "The capacity is not known to be DEAL, MTCH or AOTC."
     if terms.buyer is None:
         yield "The buyer is not known."
     if problem := _problem_of_amount("quantity", terms.quantity, decimals=5):

@@ -15,6 +15,9 @@ RecordStatus: TypeAlias = Literal["ACPT", "PDNG", "RCVD", "RJCT"]
 
 _DUPLICATE, _NOTHING_TO_CANCEL, _ALREADY_CANCELLED, _NO_DECISION_MAKER = "CON-023", "CON-024", "CON-025", "CON-570"
 _MOST_CORRUPTIONS = 3
+_FILE_REFUSED = frozenset({"RJCT", "INCF"})
+_UNKNOWN_REPORT = "The ARM holds a report under this TRN that we have no record of."
+_FIRST_COPY = "The file went twice, and its first copy may have been accepted."
 
 
 class FeedbackError(DfoError):
@@ -84,8 +87,8 @@ def answered(case: Case, message: Message, outcome: Outcome, *, repeated: bool) 
         words = "Accepted." if outcome.status == "ACPT" else "Accepted, as the refusal of our repeat shows."
         return replace(case, live=live, notional=message.notional, corruptions=0), words
     reasons = outcome.reasons or ("The ARM gave no reason.",)
-    if _DUPLICATE in codes:
-        advice = "The ARM holds a report under this TRN that we have no record of. Resending cancels and replaces it."
+    if _DUPLICATE in codes or (repeated and codes & _FILE_REFUSED):
+        advice = f"{_UNKNOWN_REPORT if _DUPLICATE in codes else _FIRST_COPY} Resending cancels and replaces it."
         return replace(case, live=Live(firm=message.firm), rejection=Rejection(reasons=(*reasons, advice))), "Rejected."
     case = replace(case, rejection=Rejection(reasons=reasons, report=message.report))
     if _NO_DECISION_MAKER in codes and not message.report.trader_decided:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.regulatory.docket import Docket, Office
+from dfo_trade_engine.regulatory.enriching import to_be_assessed
 from dfo_trade_engine.regulatory.lifecycle import is_as_imported
 from dfo_trade_engine.regulatory.operating import Operator
 from dfo_trade_engine.regulatory.records import Case, GoLive, Live
@@ -30,12 +31,17 @@ def go_live(operator: Operator, cut_over: datetime, arm: str, reported: Mapping[
             raise SettingsError(f"The cut-over is {docket.gate.cut_over}, and cannot be changed.")
         if cut_over > docket.now:
             raise SettingsError("The cut-over is in the future. Go live once the earlier system has stopped.")
+        was_shadow = not docket.gate.go_lives
         record = GoLive(cut_over=cut_over, arm=arm, by=operator.by, why=operator.why, at=docket.now)
         docket.gate = replace(docket.gate, go_lives=(*docket.gate.go_lives, record))
         pairs = list(reported.items())
         imported = sum(_import(dict(pairs[at : at + _PAGE]), operator, docket) for at in range(0, len(pairs), _PAGE))
         for case in _all_cases(docket):
-            if docket.settled(case).state != case.state:
+            if was_shadow and _is_ours_from(cut_over, case):
+                docket.record(
+                    to_be_assessed(case), "Went live, so it is assessed afresh.", by=operator.by, why=operator.why
+                )
+            elif docket.settled(case).state != case.state:
                 docket.record(case, "Went live.", by=operator.by, why=operator.why)
     return imported
 
@@ -49,6 +55,11 @@ def require_live(office: Office, arm: str) -> None:
         raise SettingsError(
             f"This database reports to {go_lives[-1].arm}, not {arm}. To move, run `dfo regulatory go-live` again."
         )
+
+
+def _is_ours_from(cut_over: datetime, case: Case) -> bool:
+    """Such a case was judged on the settings and reference data of a trial, which may since have been put right."""
+    return bool(case.trade and case.trade.changed_at >= cut_over and case.state in ("queued", "excluded"))
 
 
 def _import(reported: Mapping[str, str], operator: Operator, docket: Docket) -> int:

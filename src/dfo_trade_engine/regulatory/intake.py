@@ -93,7 +93,8 @@ class Intake:
         )
         if old:
             case = replace(case, corrections=still_standing(case.corrections, old.terms, terms))
-        if is_as_imported(case, docket.gate.cut_over):
+        is_first_notional = not case.notional and terms.quantity and terms.quantity[0] > 0
+        if is_first_notional or is_as_imported(case, docket.gate.cut_over):
             case = replace(case, notional=terms.notional)
         if old is None or old.terms.execution_time != terms.execution_time:
             case, words = self._check_skew(case, terms, words, docket)

@@ -4,7 +4,7 @@ import re
 from decimal import Context, Decimal
 
 from dfo_trade_engine.consuming.triage import storable_key
-from dfo_trade_engine.events.trade_update import Money, Payment, Product, Side, TradeUpdate
+from dfo_trade_engine.events.trade_update import Money, Payment, Product, Settlement, Side, TradeUpdate
 from dfo_trade_engine.regulatory.identifiers import trn_of
 from dfo_trade_engine.regulatory.records import Amount, Terms
 
@@ -39,6 +39,7 @@ def normalise(event: TradeUpdate) -> Terms:
         instrument=reference_key(instrument) if instrument and "instrument" not in spoilt else None,
         trader=reference_key(execution.trader) if execution.trader else None,
         capacity=execution.capacity,
+        capacity_doubted="capacity" in spoilt,
         execution_time=execution.time,
         buyer=None if "buyer" in spoilt else buyer,
         notional=_amount(product.notional),
@@ -63,7 +64,7 @@ def _outright(product: Product) -> tuple[Side | None, Amount | None, Amount | No
     base = next((each for each in (first, second) if each and each.currency == rate.base), None)
     name = None
     if product.value_date and product.settlement:
-        name = f"{product.type}/{rate.currency1}{rate.currency2}/{product.value_date}/{product.settlement.type}"
+        name = f"{product.type}/{rate.currency1}{rate.currency2}/{product.value_date}/{_settled(product.settlement)}"
     return buyer, _amount(base), (rate.rate, rate.term), name
 
 
@@ -85,10 +86,14 @@ def _option(product: Product) -> tuple[Side | None, Amount | None, Amount | None
         price = (_WIDE.normalize(each), product.premium.currency) if each.is_finite() else None
     if called and product.expiry_date and product.settlement and product.exercise_style:
         name = (
-            f"{product.type}/{rate.currency1}{rate.currency2}/{product.expiry_date}/{product.settlement.type}"
+            f"{product.type}/{rate.currency1}{rate.currency2}/{product.expiry_date}/{_settled(product.settlement)}"
             f"/{called}-call/{product.exercise_style}"
         )
     return product.buyer, _amount(base), price, name
+
+
+def _settled(settlement: Settlement) -> str:
+    return f"cash-{settlement.currency}" if settlement.type == "cash" and settlement.currency else settlement.type
 
 
 def _amount(money: Money | Payment | None) -> Amount | None:

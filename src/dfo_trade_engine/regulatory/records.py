@@ -32,6 +32,8 @@ class Terms(Stored, frozen=True, kw_only=True):
     instrument: str | None
     trader: str | None
     capacity: Capacity | None = None
+    capacity_doubted: bool = False
+    """The source gives one that cannot be read, so the trader's usual one must not stand in for it."""
     execution_time: datetime | None
     buyer: Side | None
     notional: Amount | None
@@ -119,7 +121,7 @@ class Case(Stored, frozen=True, kw_only=True):
     rejection: Rejection | None = None
     corruptions: int = 0
     notional: Amount | None = None
-    """The one last accepted by the ARM or by a person."""
+    """The one first booked, or last accepted by the ARM or by a person."""
 
     withdrawn: bool = False
     dismissed: bool = False
