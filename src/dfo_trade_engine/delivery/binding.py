@@ -90,10 +90,14 @@ def _require_not_ahead(
     """Allow nothing beyond the recorded position but the run that a crash may have left unrecorded."""
     expected = {message.value for message in in_doubt if message.topic == topic}
     if any(value not in expected for value in publisher.read(topic, binding.position)):
-        raise OutOfStepError(
-            f"{topic} holds messages that this database has no record of: the database is new or comes "
-            f"from an older backup. Nothing was sent. Run `{command} restore`."
-        )
+        raise ahead_error(topic, command)
+
+
+def ahead_error(topic: str, command: str) -> OutOfStepError:
+    return OutOfStepError(
+        f"{topic} holds messages that this database has no record of: the database is new or comes "
+        f"from an older backup. Nothing was sent. Run `{command} restore`."
+    )
 
 
 def _describe(found: Mapping[str, Destination]) -> str:

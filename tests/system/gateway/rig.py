@@ -1,6 +1,7 @@
 """A gateway on SQLite or Postgres and a folder's topic, with a sandbox Quantum at the far end."""
 
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 
 from dfo_postgres.treasury.gateway import carriage_of
 from dfo_quantum.folder import FolderChannel
@@ -36,6 +37,18 @@ def chains(count):
             an_instrument(f"fxDeal:{number}", "update", f"dealSet:{number}", fields={"amount": "2.00"}),
         )
     ]
+
+
+def back_up(variables, folder):
+    """Return what puts the SQLite database back as it is now."""
+    live, saved = variables["DFO_DATABASE_URL"].removeprefix("sqlite:///"), folder / "backup.sqlite"
+
+    def copy(source, target):
+        with closing(sqlite3.connect(source)) as one, closing(sqlite3.connect(target)) as other:
+            one.backup(other)
+
+    copy(live, saved)
+    return lambda: copy(saved, live)
 
 
 class Rig:

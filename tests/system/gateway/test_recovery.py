@@ -1,34 +1,20 @@
 """The live gateway's database is lost, or goes back to a backup."""
 
 import shutil
-import sqlite3
 import threading
-from contextlib import closing
 
 import pytest
 
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.testing.instruments import an_instrument
 from dfo_trade_engine.treasury.gateway.ports import ChannelError
-from tests.system.gateway.rig import LIVE, Rig, chains
+from tests.system.gateway.rig import LIVE, Rig, back_up, chains
 from tests.system.gateway.test_uploading import MOMENTS, assert_imported_once, fail, interrupted
 
 
 @pytest.fixture
 def rig(tmp_path):
     return Rig(tmp_path).go_live()
-
-
-def back_up(variables, folder):
-    """Return what puts the SQLite database back as it is now."""
-    live, saved = variables["DFO_DATABASE_URL"].removeprefix("sqlite:///"), folder / "backup.sqlite"
-
-    def copy(source, target):
-        with closing(sqlite3.connect(source)) as one, closing(sqlite3.connect(target)) as other:
-            one.backup(other)
-
-    copy(live, saved)
-    return lambda: copy(saved, live)
 
 
 def recover(rig):

@@ -1,13 +1,23 @@
 """The service's commands, as processes, on SQLite and a folder."""
 
+import json
+from datetime import UTC, datetime
+from random import Random
+
 import pytest
 
 from dfo_runner.settings import Settings
 from dfo_runner.treasury.demo_bos import BOS_VARIABLES, messages_of, send
+from dfo_runner.treasury.gateway_wiring import open_gateway
 from dfo_runner.treasury.migrating import migrate
+from dfo_runner.treasury.service import open_service
 from dfo_runner.wiring import open_publisher, system_clock
-from dfo_sandbox.bos import Bos
+from dfo_sandbox.bos import Bos, differences, instruments, sums
+from dfo_sandbox.quantum import Quantum
+from dfo_trade_engine.testing import FakeClock
 from tests.system.commands import Dfo, local_variables
+from tests.system.gateway.rig import back_up
+from tests.unit.treasury.pipeline import BUILT, SUMS
 
 REASON = ("--by", "treasury-ops", "--why", "The shadow files match.")
 
@@ -38,6 +48,62 @@ def test_an_operator_finds_what_waits_seeds_it_and_traces_the_record(dfo, tmp_pa
     moved.run("treasury", "service", "rebind")
     moved.run("treasury", "service", "--once")
     assert (tmp_path / "new" / "ebury.treasury.quantum.outgoing.jsonl").read_text().count(spot + '","fields') == 1
+
+
+@pytest.mark.parametrize("rounds_before_the_backup", [0, 2])
+def test_a_restored_database_leaves_quantum_with_the_books_of_bos(dfo, tmp_path, rounds_before_the_backup):
+    variables = dfo.variables | {"DFO_QUANTUM_SHADOW_DIR": str(tmp_path / "quantum")}
+    clock, random = FakeClock(datetime(2024, 3, 4, 9, tzinfo=UTC)), Random(rounds_before_the_backup)
+    settings, bos, quantum = Settings(variables), Bos(clock), Quantum(tmp_path / "quantum")
+    kinds = {*BUILT, *SUMS} - {"fxDeal/brokerDeal", "fxDeal/forward"}
+    dfo.run("treasury", "switch", *kinds, "--to", "service", *REASON)
+
+    def work():
+        for _ in range(40):
+            bos.do_something(random)
+            clock.advance(minutes=20)
+        bos.serialise()
+        with open_publisher(settings) as publisher:
+            send(publisher, messages_of(bos, settings))
+
+    for number in range(5):
+        if number == rounds_before_the_backup:
+            go_back = back_up(variables, tmp_path)
+        work()
+        with open_service(settings) as running:
+            running.run(once=True)
+    go_back()
+    work()
+    assert "`dfo treasury service restore`" in dfo.run("treasury", "service", "--once", status=1).complaint
+    dfo.run("treasury", "service", "restore")
+    dfo.run("treasury", "service", "--once")
+    with open_gateway(settings) as gateway:
+        gateway.run(once=True)
+    quantum.import_files()
+    assert quantum.rejections == []
+    assert differences(instruments(bos) | sums(bos), quantum) == []
+
+
+def test_after_a_lost_topic_the_service_goes_on_and_creates_nothing_again(dfo, tmp_path):
+    settings, bos = Settings(dfo.variables), Bos(system_clock)
+    topic = tmp_path / "out" / "ebury.treasury.quantum.outgoing.jsonl"
+
+    def report():
+        bos.serialise()
+        with open_publisher(settings) as publisher:
+            send(publisher, messages_of(bos, settings))
+
+    deal_set = bos.add_deal_set()
+    report()
+    dfo.run("treasury", "service", "--once")
+    topic.unlink()
+    bos.update("deal_set", deal_set, name="Renamed")
+    report()
+    assert "service republish" in dfo.run("treasury", "service", "--once", status=1).complaint
+    assert "service rebind" in dfo.run("treasury", "service", "republish", status=2).complaint
+    dfo.run("treasury", "service", "rebind")
+    dfo.run("treasury", "service", "--once")
+    assert [json.loads(line)["action"] for line in topic.read_text().splitlines()] == ["update"]
 
 
 def test_bad_input_gets_one_line_and_changes_nothing(dfo, tmp_path):

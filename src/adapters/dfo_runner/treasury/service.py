@@ -23,11 +23,15 @@ from dfo_trade_engine.consuming.consumer import Tally
 from dfo_trade_engine.consuming.records import Reader
 from dfo_trade_engine.delivery import binding
 from dfo_trade_engine.delivery.errors import LeaseHeldError
+from dfo_trade_engine.delivery.ports import EventPublisher
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.broker_deal_entity import BrokerDealEburyEntity
+from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
+from dfo_trade_engine.events.instrument import Instrument
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.events.trade_update import TradeUpdate
+from dfo_trade_engine.treasury.service.restoring import beyond, require_in_step
 from dfo_trade_engine.treasury.service.serialised import serialised_rows
 from dfo_trade_engine.treasury.service.service import Event, TreasuryService, own_events
 from dfo_trade_engine.treasury.service.settings import Input, ServiceSettings
@@ -75,8 +79,14 @@ def open_service(
             command=COMMAND,
             gauges=lambda: _readings(settings, database),
         ) as consumer,
+        open_publisher(settings) as publisher,
     ):
-        yield RunningService(consumer, service)
+
+        def check() -> None:
+            consumer.check()
+            require_in_step(consumer.consumer.repo, publisher, service.topic, COMMAND)
+
+        yield RunningService(evolve(consumer, check=check), service)
 
 
 @contextmanager
@@ -90,17 +100,31 @@ def open_service_state(
 
 def accept_topic(settings: Settings) -> None:
     """Go on from the end of the output topic now configured, whatever it holds. Nothing is sent again."""
-    topics = [settings.section(Topics).quantum_outgoing]
+    with _rebinding(settings) as (topic, _, state):
+        bound = state.outbox.bindings()
+        if bound and bound.keys() != {topic} and state.outbox.head(1):
+            raise SettingsError("Instruments are queued for the old topic. Run the service with its name once more.")
+
+
+def restore_from_topic(settings: Settings) -> int:
+    """Bring a new or older database up to the output topic. Return how many of its messages were not known."""
+    with _rebinding(settings) as (topic, publisher, state):
+        values = beyond(state.outbox.bindings(), publisher, topic, COMMAND)
+        # At once, since what one message frees at the gate may be among the later ones.
+        sent = {each.idempotency_key: each for each in (decode(value, Instrument) for value in values)}
+        return service_of(settings).restore(list(sent.values()), state)
+
+
+@contextmanager
+def _rebinding(settings: Settings) -> Iterator[tuple[str, EventPublisher, SqlServiceTransaction]]:
+    """Shut every other writer out and, once the block is over, own all that the output topic holds."""
+    topic = settings.section(Topics).quantum_outgoing
     with open_service_state(settings) as repo, open_publisher(settings) as publisher, repo.lease() as lease:
         if lease is None:
             raise LeaseHeldError(f"Another process holds the lease. Stop `{COMMAND}` first.")
         with publisher.claim(lease), repo.transaction(lease) as state:
-            bound = state.outbox.bindings()
-            if bound and bound.keys() != set(topics) and state.outbox.head(1):
-                raise SettingsError(
-                    "Instruments are queued for the old topic. Run the service with its name once more."
-                )
-            state.outbox.bind(binding.as_they_stand(publisher, binding.destinations(publisher, topics)))
+            yield topic, publisher, state
+            state.outbox.bind(binding.as_they_stand(publisher, binding.destinations(publisher, [topic])))
 
 
 def readers_of(settings: Settings) -> dict[str, Reader[Event]]:

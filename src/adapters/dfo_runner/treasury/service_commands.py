@@ -11,7 +11,7 @@ from dfo_runner.cli.output import say, show
 from dfo_runner.cli.session import Session, command
 from dfo_runner.consuming.options import once_option
 from dfo_runner.settings.sources import read_text
-from dfo_runner.treasury.service import accept_topic, open_service, open_service_state, service_of
+from dfo_runner.treasury.service import accept_topic, open_service, open_service_state, restore_from_topic, service_of
 from dfo_trade_engine.errors import InputError, SettingsError
 from dfo_trade_engine.events.instrument import CREATION_ORDER
 from dfo_trade_engine.treasury.service.claims import Owner
@@ -41,10 +41,17 @@ def _rebind(session: Session) -> None:
 
 
 @command
+def _restore(session: Session) -> None:
+    """Teach a new or older database what the output topic holds, so that nothing is booked twice."""
+    learnt = restore_from_topic(session.settings)
+    say(f"Learnt of {count(learnt, 'message')}. Repeat any seed or switch since the backup, then start the service.")
+
+
+@command
 def _refuse(_: Session) -> None:
-    """Not possible: the service cannot rebuild its database from its topic, or the reverse."""
+    """Not possible: the service keeps each record's latest state, and not its messages."""
     raise SettingsError(
-        "The treasury service cannot do this by itself. Follow 'A lost topic or database' in docs/treasury.md, "
+        "The treasury service cannot refill its topic. Follow 'A lost topic' in docs/treasury.md, "
         "which ends with `dfo treasury service rebind`."
     )
 
@@ -52,7 +59,7 @@ def _refuse(_: Session) -> None:
 service = click.Group(
     "service",
     # The relay's errors name all three.
-    commands={"rebind": _rebind, "restore": _refuse, "republish": _refuse},
+    commands={"rebind": _rebind, "restore": _restore, "republish": _refuse},
     invoke_without_command=True,
     callback=_follow.callback,
     params=_follow.params,

@@ -59,6 +59,16 @@ class Booking:
             self._write({run[0].record: run for run in present if not run[0].deleted})
             self._delete({run[0].record: run[0] for run in present if run[0].deleted})
 
+    def note_sent(self, instruments: Sequence[Instrument]) -> None:
+        """Record what is on the topic already, and take back whatever is parked and is no newer."""
+        latest = {each.record: each for each in instruments}
+        for record, queue in self._queues(latest).items():
+            sent = latest[record].business_time
+            self._take_back([it for it in queue if decode(item_of(it).payload, Instrument).business_time <= sent])
+        self._record(instruments)
+        self._gate.withdraw([record for record, each in latest.items() if each.action == "delete"])
+        self._note(self._gate.provide([record for record, each in latest.items() if each.action != "delete"]))
+
     def review(self) -> None:
         self._note(self._gate.review())
         self._delete({})
@@ -79,7 +89,7 @@ class Booking:
             is_absent = not entry.is_booked or (first.is_creation and not entry.trail)
             creates = entry.is_new and is_absent and not queue
             for claim in claims:
-                payload = self._payload(_instrument(claim, "create" if creates else "update", prerequisites))
+                payload = self._payload(_instrument(claim, entry, "create" if creates else "update", prerequisites))
                 item = (
                     GateItem(record, payload, needs, (record,))
                     if creates
@@ -92,7 +102,10 @@ class Booking:
 
     def _delete(self, claims: Mapping[str, Claim]) -> None:
         """Each round's deletions may free those of the records that they referred to."""
-        waiting = {record: _instrument(claim, "delete", claim.prerequisites) for record, claim in claims.items()}
+        waiting = {
+            record: _instrument(claim, self._entries[record], "delete", claim.prerequisites)
+            for record, claim in claims.items()
+        }
         # Only BOS can know of a record that neither predates the service nor was sent by it.
         vouched = {record for record, claim in claims.items() if claim.owner == "bos"}
         while waiting or self._freed:
@@ -147,20 +160,23 @@ class Booking:
             self._note(passed)
 
     def _note(self, passed: Sequence[GateItem]) -> None:
-        entries = self._entries
         instruments = [self._offered.get(item.payload) or decode(item.payload, Instrument) for item in passed]
-        entries.load(item.key for item in passed)
+        self._record(instruments)
+        self.passed += [(each.idempotency_key, item.payload) for each, item in zip(instruments, passed, strict=True)]
+
+    def _record(self, instruments: Sequence[Instrument]) -> None:
+        entries, records = self._entries, [each.record for each in instruments]
+        entries.load(records)
         entries.load(
             {each for one in instruments for each in one.prerequisites}.union(
-                *(entries[item.key].uses for item in passed)
+                *(entries[record].uses for record in records)
             )
         )
-        for item, instrument in zip(passed, instruments, strict=True):
-            entry = entries[item.key]
+        for record, instrument in zip(records, instruments, strict=True):
+            entry = entries[record]
             self._set_booked(entry, None if instrument.action == "delete" else instrument.prerequisites)
             entry.trail.append(Sent(instrument.idempotency_key, instrument.action, instrument.source, self._now))
             del entry.trail[1:-TRAIL_LENGTH]
-            self.passed.append((instrument.idempotency_key, item.payload))
 
     def _set_booked(self, entry: Entry, uses: tuple[str, ...] | None) -> None:
         for record in entry.uses:
@@ -171,9 +187,10 @@ class Booking:
             self._entries[record].dependants += 1
 
 
-def _instrument(claim: Claim, action: Action, prerequisites: tuple[str, ...]) -> Instrument:
+def _instrument(claim: Claim, entry: Entry, action: Action, prerequisites: tuple[str, ...]) -> Instrument:
+    era = f"~{entry.restored_at.timestamp()}" if entry.restored_at and claim.owner == "service" else ""
     return Instrument(
-        idempotency_key=claim.idempotency_key,
+        idempotency_key=claim.idempotency_key + era,
         type=claim.type,
         subtype=claim.subtype,
         action=action,

@@ -57,6 +57,10 @@ class Choice:
             known = entry.pending.get(claim.owner) or last
             claim = replace(claim, subtype=claim.subtype or known.subtype, fields=known.fields) if known else claim
         entry.pending.pop(claim.owner, None)
+        if last and entry.is_rereading:
+            if claim.at < last.at:
+                return
+            entry.is_rereading = claim.source != last.source
         is_early = claim.due is not None and claim.due > self._now
         counts = not is_early and (self._owners.count(claim) or self._is_left_to_us(claim, entry))
         if counts and claim.owner == "service" and not self._is_old(claim):

@@ -48,6 +48,10 @@ class Entry(Struct, array_like=True, gc=False):
     trail: list[Sent] = []
     shares: tuple[Share, ...] = ()
     totals: Totals | None = None
+    restored_at: datetime | None = None
+    """When a restore last took its state from the topic. Later keys carry it, so that none passes for a repeat."""
+    is_rereading: bool = False
+    """Since then, the input has not come as far as that state."""
 
     @property
     def due(self) -> datetime | None:

@@ -17,6 +17,7 @@ from dfo_trade_engine.delivery.messages import Message
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.broker_deal_entity import BrokerDealEburyEntity
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
+from dfo_trade_engine.events.instrument import Instrument
 from dfo_trade_engine.events.trade_update import TradeUpdate
 from dfo_trade_engine.treasury.service.booking import Booking
 from dfo_trade_engine.treasury.service.building import claim_of_broker_deal, claim_of_change
@@ -25,6 +26,7 @@ from dfo_trade_engine.treasury.service.claims import Claim, Owner
 from dfo_trade_engine.treasury.service.ice import claims_of_trade
 from dfo_trade_engine.treasury.service.ledger import Entries, ServiceTransaction
 from dfo_trade_engine.treasury.service.owners import Owners, Switch, input_of
+from dfo_trade_engine.treasury.service.restoring import take_as_chosen, unrecorded
 from dfo_trade_engine.treasury.service.serialised import SerialisedRow
 from dfo_trade_engine.treasury.service.settings import ServiceSettings
 from dfo_trade_engine.treasury.service.sums import resummed
@@ -69,6 +71,14 @@ class TreasuryService:
             unknown = [record for record in records if not (entries[record].is_booked or entries[record].trail)]
             choice.inherited.update(dict.fromkeys(unknown, ()))
         return len(choice.inherited)
+
+    def restore(self, sent: Sequence[Instrument], state: ServiceTransaction) -> int:
+        """Learn of messages that are on the topic, given in its order. Return how many were not known."""
+        with self._deciding(state) as (entries, _, booking):
+            unknown = unrecorded(sent, entries)
+            take_as_chosen(unknown, entries, self.clock())
+            booking.note_sent(unknown)
+        return len(unknown)
 
     def switch(self, kind: str, owner: Owner, state: ServiceTransaction, *, by: str, why: str) -> Switch | None:
         """Give a type or subtype to an owner, from this moment. Return None if it is theirs already."""
