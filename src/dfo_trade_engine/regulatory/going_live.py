@@ -3,20 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from decimal import Decimal
 
 from msgspec.structs import replace
 
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.regulatory.docket import Docket, Office
 from dfo_trade_engine.regulatory.enriching import to_be_assessed
-from dfo_trade_engine.regulatory.lifecycle import is_as_imported
+from dfo_trade_engine.regulatory.lifecycle import UNKNOWN_NOTIONAL, is_as_imported
 from dfo_trade_engine.regulatory.operating import Operator
 from dfo_trade_engine.regulatory.records import Case, GoLive, Live
 
 _PAGE = 2_000
-_UNKNOWN_NOTIONAL = (Decimal(0), "")
-"""Equal to no trade's, so a trade that was never seen as it stood at the cut-over goes to review."""
 
 
 def go_live(operator: Operator, cut_over: datetime, arm: str, reported: Mapping[str, str]) -> int:
@@ -74,7 +71,7 @@ def _import(reported: Mapping[str, str], operator: Operator, docket: Docket) -> 
                 raise SettingsError(f"{key} is already reported as {case.trn}. Nothing was imported.")
             continue
         live = Live(firm=operator.office.settings.lei, imported=True)
-        case = replace(case, trn=trn, live=live, revision=1, notional=_UNKNOWN_NOTIONAL, owed_since=None)
+        case = replace(case, trn=trn, live=live, revision=1, notional=UNKNOWN_NOTIONAL, owed_since=None)
         if case.trade and is_as_imported(case, docket.gate.cut_over):
             case = replace(case, notional=case.trade.terms.notional)
         docket.record(case, f"Imported as already reported under {trn}.", by=operator.by, why=operator.why)

@@ -1,6 +1,7 @@
 """The state machine of one TRN: what should be live at the ARM, against what is known to be."""
 
 from datetime import datetime
+from decimal import Decimal
 from typing import TypeAlias
 
 from msgspec.structs import replace
@@ -11,8 +12,12 @@ from dfo_trade_engine.regulatory.records import OPEN_STATES, Case, Message, Stat
 
 Standing: TypeAlias = tuple[State, tuple[str, ...]]
 
+UNKNOWN_NOTIONAL = (Decimal(0), "")
+"""Equal to no trade's, so a trade that was never seen as it stood at the cut-over goes to review."""
+
 _QUEUED: Standing = ("queued", ())
 _NOTIONAL = "The notional has changed, which may be a new transaction. If it is a correction, resend it."
+_UNSEEN = "Its report was imported, and the trade has changed since the cut-over. To replace the report, resend it."
 _HISTORY = "It was executed before the cut-over, and no TRN was imported for it. If it was never reported, resend it."
 _TERMINATED = "It is reported, but ended early, which may be a transaction of its own. Decide, and then dismiss it."
 
@@ -79,7 +84,7 @@ def _standing(case: Case, cut_over: datetime | None) -> Standing:
 
 def _before_sending(case: Case, trade: Trade, executed: datetime, cut_over: datetime | None) -> Standing:
     if case.notional and case.notional != trade.terms.notional:
-        return "review", (_NOTIONAL,)
+        return "review", (_UNSEEN if case.notional == UNKNOWN_NOTIONAL else _NOTIONAL,)
     if cut_over and executed < cut_over and not (case.revision or case.approved):
         return "review", (_HISTORY,)
     return _QUEUED

@@ -110,3 +110,10 @@ def test_importing_what_the_arm_holds_after_a_restore_cancels_a_trade_deleted_me
     go_live(rig.operator, rig.status().cut_over, "arm", held_by_arm)
     rig.run()
     assert (rig.case().state, rig.arm.live) == ("cancelled", {})
+
+
+def test_an_import_whose_content_was_never_seen_is_not_said_to_have_a_new_notional():
+    rig = Rig()
+    go_live(rig.operator, rig.status().cut_over, "arm", {TRADE: "OLD1"})
+    rig.book()
+    assert rig.case().state == "review" and "was imported" in rig.case().reasons[0]
