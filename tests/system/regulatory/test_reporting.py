@@ -91,6 +91,18 @@ def test_the_demo_needs_no_services(tmp_path):
     assert "The ARM holds 4 live reports" in Dfo(tmp_path, {}).run("demo", "regulatory").stdout
 
 
+def test_no_demo_plays_in_the_database_of_a_consumer_that_only_reads(arm, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / f"{Topics().trade_updates}.jsonl").write_bytes(encode(a_trade_update("EBFX1")) + b"\n")
+    dfo = Dfo(tmp_path, local_variables(tmp_path) | arm_variables(arm))
+    dfo.run("migrate", "regulatory")
+    dfo.run("regulatory", "run", "--once")
+    for demo in ((), ("regulatory",)):
+        refused = dfo.run("demo", *demo, "--database", dfo.variables["DFO_DATABASE_URL"], status=2)
+        assert f"it reads {Topics().trade_updates}" in refused.complaint
+    assert "EBFX1" in dfo.run("regulatory", "list", "--state", "queued").stdout
+
+
 def test_kills_lost_replies_outages_and_a_replay_leave_one_right_report_for_each_trade(
     arm, kafka_servers, postgres_url, topic_prefix, tmp_path
 ):

@@ -9,6 +9,7 @@ from attrs import field, frozen
 from filelock import FileLock, Timeout
 from sqlalchemy import Engine, inspect, select
 
+from dfo_postgres.consuming.tables import positions
 from dfo_postgres.delivery.outbox import SqlOutbox
 from dfo_postgres.delivery.tables import bindings, outbox
 from dfo_postgres.errors import describe
@@ -88,14 +89,17 @@ def open_stage(kafka: str | None, database: str | None) -> Iterator[Stage]:
 
 
 def require_no_real_use(engine: Engine) -> None:
-    """Refuse, changing nothing, a database in which any stream has a topic that is not a demo's."""
+    """Refuse, changing nothing, a database in which any stream reads or writes a topic that is not a demo's."""
     with transaction(engine, READING) as session:
         with session.calling():
-            if not inspect(session.connection).has_table(bindings.name):
-                return
-        topics = set(session.values(select(bindings.c.topic)))
+            tables = inspect(session.connection).get_table_names()
+        if bindings.name not in tables:
+            return
+        written = set(session.values(select(bindings.c.topic)))
         # A consumer may have queued messages before it is bound.
         for stream in session.values(select(outbox.c.stream).distinct()):
-            topics.update(row.message.topic for row in SqlOutbox(session, stream).head(1))
-    if real := sorted(topic for topic in topics if not topic.startswith(TOPIC_PREFIX)):
-        raise SettingsError(f"{describe(engine)} is in real use: it publishes to {real[0]}. Give the demo another.")
+            written.update(row.message.topic for row in SqlOutbox(session, stream).head(1))
+        read = session.values(select(positions.c.topic).distinct()) if positions.name in tables else []
+    for use, topics in (("publishes to", written), ("reads", read)):
+        if real := sorted(topic for topic in topics if not topic.startswith(TOPIC_PREFIX)):
+            raise SettingsError(f"{describe(engine)} is in real use: it {use} {real[0]}. Give the demo another.")

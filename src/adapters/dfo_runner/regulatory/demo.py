@@ -6,14 +6,14 @@ from threading import Event
 from typing import Any
 
 from attrs import Factory, define, evolve
-from sqlalchemy import Engine, delete, select
+from sqlalchemy import Engine, delete
 
 from dfo_postgres.consuming.tables import held, positions, versions
 from dfo_postgres.delivery.tables import alerts
 from dfo_postgres.regulatory import SqlReportingTransaction, tables
 from dfo_postgres.transactions import transaction
 from dfo_runner.cli.output import say
-from dfo_runner.cli.stage import TOPIC_PREFIX, Stage
+from dfo_runner.cli.stage import Stage
 from dfo_runner.regulatory import views
 from dfo_runner.regulatory.sandbox import arm_variables
 from dfo_runner.regulatory.service import ReportingService
@@ -141,11 +141,9 @@ class _Desk:
 
 def _forget_earlier_demo(engine: Engine, stream: str) -> None:
     with transaction(engine) as session:
-        go_lives = SqlReportingTransaction(session, stream).gate.lock().go_lives
-        is_demos = go_lives and all(each.by == _BY for each in go_lives)
-        others = select(positions.c.stream).where(~positions.c.stream.startswith(TOPIC_PREFIX)).limit(1)
-        if session.rows(others) or (not is_demos and (go_lives or session.rows(select(tables.cases.c.key).limit(1)))):
-            raise SettingsError("The database is in real use by a consumer. Give the demo another.")
+        # A cut-over and its imported TRNs can be recorded before any topic is read, so the stage cannot see them.
+        if any(each.by != _BY for each in SqlReportingTransaction(session, stream).gate.lock().go_lives):
+            raise SettingsError("The database is in real use: reporting has gone live. Give the demo another.")
         for table in (tables.cases, tables.trns, tables.waits, tables.files, tables.trail, tables.gate):
             session.execute(delete(table))
         for table in (positions, versions, held, alerts):
