@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pkgutil import resolve_name
 
+import click
 import kubernetes_validate
 import pytest
 import yaml
@@ -14,12 +15,19 @@ import yaml
 from dfo_runner.cli.registry import COMMANDS, DEFAULT_MIGRATIONS
 from dfo_runner.settings import Settings
 from dfo_runner.settings.sections import SECTIONS, all_options
+from dfo_sandbox.arm import FIRM_LEI
 from tests.snippets import ROOT
 
 DEPLOY = ROOT / "deploy"
 MANIFESTS = [each for file in sorted(DEPLOY.glob("kubernetes/*.yaml")) for each in yaml.safe_load_all(file.read_text())]
 CONFIG_MAPS = {each["metadata"]["name"]: each["data"] for each in MANIFESTS if each["kind"] == "ConfigMap"}
 WORKLOADS = [each for each in MANIFESTS if each["kind"] != "ConfigMap"]
+LEFT_BLANK = {
+    "DFO_ICE_TIMEZONE": "UTC",
+    "DFO_REGULATORY_LEI": FIRM_LEI,
+    "DFO_REGULATORY_COUNTRY": "GB",
+    "DFO_TREASURY_START": "2025-09-01",
+}
 RULE_FILES = sorted(DEPLOY.glob("alerts/*.yaml"))
 MANUAL = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
 
@@ -54,15 +62,19 @@ def test_a_workload_runs_a_real_command_with_real_settings(workload, tmp_path):
     pod = pod_of(workload)
     [container] = pod["containers"]
     name, *arguments = container["args"]
-    resolve_name(COMMANDS[name][0]).make_context(name, arguments)
+    command = resolve_name(COMMANDS[name][0])
+    while arguments and isinstance(command, click.Group):
+        command = command.commands[arguments.pop(0)]
+    command.make_context(name, arguments)
     variables = {}
     for source in container["envFrom"]:
         variables |= CONFIG_MAPS[source["configMapRef"]["name"]]
     [mount], [volume] = container["volumeMounts"], pod["volumes"]
     for item in volume["secret"]["items"]:
-        (tmp_path / item["path"]).write_text("s3cret")
+        is_address = item["path"] in ("arm-url", "reference-url")
+        (tmp_path / item["path"]).write_text("https://example.com" if is_address else "s3cret")
     variables |= {each["name"]: each["value"].replace(mount["mountPath"], str(tmp_path)) for each in container["env"]}
-    settings = Settings(variables | {"DFO_ICE_TIMEZONE": "UTC"})
+    settings = Settings(variables | {name: LEFT_BLANK[name] for name, text in variables.items() if not text})
     options = {each.variable + suffix: each for each in all_options() for suffix in ("", "_FILE")}
     given = [options[variable] for variable in variables]
     for option in given:
