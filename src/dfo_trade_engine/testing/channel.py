@@ -18,6 +18,9 @@ class InMemoryChannel:
     def write(self, name: str, content: bytes) -> None:
         self._reach()[name] = content
 
+    def read(self, name: str) -> bytes | None:
+        return self._reach().get(name)
+
     def rename(self, old: str, new: str) -> None:
         if old in self._reach():
             self.files[new] = self.files.pop(old)

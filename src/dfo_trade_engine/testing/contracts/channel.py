@@ -39,6 +39,12 @@ class ChannelContract:
         channel.rename(".a.part", "a.qxt")
         assert far_side.take() == {}
 
+    def test_a_file_in_a_subfolder_can_be_written_again_and_read_back(self, channel: Channel) -> None:
+        assert channel.read("kept/1.json") is None
+        channel.write("kept/1.json", b"first")
+        channel.write("kept/1.json", b"last")
+        assert (channel.read("kept/1.json"), channel.read("kept/2.json")) == (b"last", None)
+
     def test_removing_can_be_repeated(self, channel: Channel, far_side: FarSide) -> None:
         channel.write(".a.part", b"a")
         channel.remove(".a.part")
