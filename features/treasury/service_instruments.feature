@@ -99,3 +99,10 @@ Feature: BOS's serialised instruments reach Quantum once each, and in order
     When row 1 says "create B on A"
     And 25 hours pass
     Then an alert says "Needs fxDeal:A"
+
+  Scenario: A record that is seeded while its creation waits is not created again
+    When row 1 says "create B on A"
+    And an operator seeds B
+    And an operator seeds A
+    Then Quantum is sent "update B"
+    And nothing waits

@@ -46,6 +46,9 @@ class Booking:
         )
         for record, uses in records.items():
             self._set_booked(self._entries[record], uses)
+        # A creation that is still parked must not go now that Quantum is known to have the record.
+        queues = self._queues([record for record, uses in records.items() if uses is not None])
+        self._take_back([held for queue in queues.values() if item_of(queue[0]).provides for held in queue])
         self._freed.update(records)
         self._gate.withdraw([record for record, uses in records.items() if uses is None])
         self._note(self._gate.provide([record for record, uses in records.items() if uses is not None]))

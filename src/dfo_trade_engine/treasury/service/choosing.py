@@ -51,6 +51,12 @@ class Choice:
         for claim in sorted(entry.pending.values(), key=lambda each: each.at):
             self._weigh(record, entry, claim)
 
+    def offer_again(self, record: str) -> None:
+        """Choose the latest state of a record whose creation is parked, and that turns out to be in Quantum."""
+        entry = self._entries[record]
+        if entry.is_new and entry.is_parked and entry.last:
+            self.chosen[record] = [replace(entry.last, is_creation=False)]
+
     def _weigh(self, record: str, entry: Entry, claim: Claim) -> None:
         last = entry.last
         if claim.deleted and not claim.fields:

@@ -70,6 +70,8 @@ class TreasuryService:
             entries.load(records)
             unknown = [record for record in records if not (entries[record].is_booked or entries[record].trail)]
             choice.inherited.update(dict.fromkeys(unknown, ()))
+            for record in unknown:
+                choice.offer_again(record)
         return len(choice.inherited)
 
     def restore(self, sent: Sequence[Instrument], state: ServiceTransaction) -> int:
