@@ -48,6 +48,18 @@ def test_an_operator_finds_what_waits_seeds_it_and_traces_the_record(dfo, tmp_pa
     moved.run("treasury", "service", "rebind")
     moved.run("treasury", "service", "--once")
     assert (tmp_path / "new" / "ebury.treasury.quantum.outgoing.jsonl").read_text().count(spot + '","fields') == 1
+    moved.given(DFO_QUANTUM_SHADOW_DIR=tmp_path / "shadow").run("treasury", "gateway", "--once")
+    [carried] = dfo.run("treasury", "trace", f"fxDeal:{spot}", "--json").json["gateway"]
+    assert (carried["file_state"], (tmp_path / "shadow" / carried["file"]).exists()) == ("uploaded", True)
+
+
+def test_status_counts_the_broker_deals_that_cannot_be_placed(dfo):
+    settings, bos = Settings(dfo.variables), Bos(system_clock)
+    bos.allocate(bos.hedge(bos.add_deal_set()), "spot_deal:1")
+    with open_publisher(settings) as publisher:
+        send(publisher, messages_of(bos, settings))
+    dfo.run("treasury", "entities", "--once")
+    assert "any last event stands: 1." in dfo.run("treasury", "status").stdout
 
 
 @pytest.mark.parametrize("rounds_before_the_backup", [0, 2])

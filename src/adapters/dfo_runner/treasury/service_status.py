@@ -6,12 +6,17 @@ from datetime import datetime
 import click
 from attrs import asdict
 
+from dfo_postgres import SqlConsumerState
+from dfo_postgres.treasury.gateway import carriage_of
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import show
 from dfo_runner.cli.session import Session, command
 from dfo_runner.treasury.service import open_service_state
+from dfo_runner.wiring import open_engine
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.ice_trade_failure import quote
+from dfo_trade_engine.treasury.entities import EntitySettings
+from dfo_trade_engine.treasury.gateway.records import Carriage
 from dfo_trade_engine.treasury.service import inquiry
 from dfo_trade_engine.treasury.service.owners import Owners
 
@@ -21,9 +26,17 @@ from dfo_trade_engine.treasury.service.owners import Owners
 @json_option
 def status(session: Session, limit: int, as_json: bool) -> None:
     """Show who owns what, what waits for what, and the trades that an ICE failure keeps from Quantum."""
-    with open_service_state(session.settings) as repo, repo.reading() as state:
-        found = inquiry.status(state, limit)
-    show(asdict(found), *describe_status(found), as_json=as_json)
+    notes = f"{session.settings.value(EntitySettings, 'stream')}.waiting"
+    with open_engine(session.settings) as engine, open_service_state(session.settings, engine) as repo:
+        with repo.reading() as state:
+            found = inquiry.status(state, limit)
+        with SqlConsumerState(engine, notes).reading() as placing:
+            unplaced = placing.held.count("waiting") + placing.held.count("dead")
+    line = (
+        f"Broker deals that cannot be placed, so that any last event stands: {unplaced:,}. See `dfo treasury waiting`."
+    )
+    lines = [*describe_status(found), *([line] if unplaced else [])]
+    show(asdict(found) | {"unplaced_broker_deals": unplaced}, *lines, as_json=as_json)
 
 
 @command
@@ -31,11 +44,14 @@ def status(session: Session, limit: int, as_json: bool) -> None:
 @json_option
 def trace(session: Session, record: str, as_json: bool) -> None:
     """Show what was sent of RECORD, such as fxDeal:spot_deal:7001, and where each change came from."""
-    with open_service_state(session.settings) as repo, repo.reading() as state:
-        found = inquiry.trace(state, record) if record.isprintable() else None
+    with open_engine(session.settings) as engine, open_service_state(session.settings, engine) as repo:
+        with repo.reading() as state:
+            found = inquiry.trace(state, record) if record.isprintable() else None
+        carriage = carriage_of(engine, [record]) if found else []
     if found is None:
         raise InputError(f"No input has named {quote(record)}. A record is TYPE:ID, as in fxDeal:spot_deal:7001.")
-    show(asdict(found), *describe_trace(found), as_json=as_json)
+    lines = [*describe_trace(found), *map(_carried, carriage)]
+    show(asdict(found) | {"gateway": list(map(asdict, carriage))}, *lines, as_json=as_json)
 
 
 def describe_status(found: inquiry.Status) -> Iterator[str]:
@@ -72,6 +88,11 @@ def describe_trace(found: inquiry.Trace) -> Iterator[str]:
         why = f"it is due at {_minute(claim.due)}" if claim.due else f"{claim.owner} is not the owner"
         yield f"  Not sent from {claim.source}: {why}."
     yield from map(_held_trade, found.held_trades)
+
+
+def _carried(change: Carriage) -> str:
+    where = f" in {change.file}, which is {change.file_state}" if change.file else ""
+    return f"  The {change.mode} gateway has {change.idempotency_key} as {change.state}{where}."
 
 
 def _held_trade(trade: inquiry.HeldTrade) -> str:
