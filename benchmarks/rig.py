@@ -60,12 +60,16 @@ class Deployment:
         self.variables = variables
         self.folder = folder
 
+    @property
+    def environment(self):
+        others = {name: value for name, value in os.environ.items() if not name.startswith("DFO_") or name in _PASSED}
+        return others | self.variables
+
     def run(self, *command, statuses=(0,)):
         """Time a whole process, start-up included."""
-        others = {name: value for name, value in os.environ.items() if not name.startswith("DFO_") or name in _PASSED}
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
             started, cpu_before, peak = time.perf_counter(), _cpu_of_children(), 0
-            process = subprocess.Popen(command, env=others | self.variables, cwd=self.folder, stdout=out, stderr=err)
+            process = subprocess.Popen(command, env=self.environment, cwd=self.folder, stdout=out, stderr=err)
             ended = []
             waiter = threading.Thread(target=lambda: ended.extend([process.wait(), time.perf_counter()]))
             waiter.start()

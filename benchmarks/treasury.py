@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import time
@@ -49,11 +48,10 @@ def write_book(bos, size):
     return len(sets) * (DEALS_IN_A_SET + 1)
 
 
-def measure(at, size, parked, producer):
+def measure(at, size, parked):
     with deployment(at, "treasury", DFO_KAFKA_PARTITIONS="1", **BOS_VARIABLES) as deployed:
         inbox = deployed.folder / "quantum"
         deployed.variables |= {
-            "DFO_KAFKA_PRODUCER": producer,
             "DFO_TREASURY_START": "2024-01-01",
             "DFO_TREASURY_INPUTS": "bos-instruments",
             "DFO_TREASURY_STREAM": deployed.variables["DFO_TOPICS_BOS_INSTRUMENTS"],
@@ -85,8 +83,7 @@ def measure(at, size, parked, producer):
 
 def to_files(deployed, inbox, lines):
     """Run the service and the gateway side by side until the files are complete. Start-up is counted."""
-    others = {name: value for name, value in os.environ.items() if not name.startswith("DFO_")}
-    options = {"env": others | deployed.variables, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    options = {"env": deployed.environment, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     started, found = time.perf_counter(), {}
     running = {name: psutil.Popen([DFO, "treasury", name], **options) for name in ("service", "gateway")}
     try:
@@ -108,11 +105,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("instruments", type=int, nargs="?", default=300_000)
     parser.add_argument("--parked", type=int, nargs="+", default=[0, 100_000], help="one run with each of these")
-    parser.add_argument("--producer", choices=["kafka-python", "confluent"], default="kafka-python")
     arguments = parser.parse_args()
     with servers() as at:
         for parked in arguments.parked:
-            measure(at, arguments.instruments, parked, arguments.producer)
+            measure(at, arguments.instruments, parked)
 
 
 if __name__ == "__main__":

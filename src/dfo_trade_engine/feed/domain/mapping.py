@@ -55,7 +55,7 @@ def map_leg(
     portfolio = rules.portfolio_parts(leg.book, settings.portfolio_pattern)
     if portfolio is None:
         found.append(violation("portfolio-format", "bookName", leg.book))
-    found += rules.dates_are_in_order(leg)
+    found += rules.dates_out_of_order(leg)
     found = _first_of_each_field(found) if found else found
     for rule in settings.rules:
         found += rules.apply_own_rule(rule, leg)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, TypeAlias, final
@@ -141,10 +141,12 @@ def _as_object(value: Any) -> dict[str, Any] | None:
     members: dict[str, Any] = {}
     repeated: dict[str, list[Any]] = {}
     for item in value:
-        if not isinstance(item, dict) or not isinstance(code := item.get("code"), str):
+        if not isinstance(item, dict) or type(code := item.get("code")) is not str:
             return None
         code, member = code.strip(), item.get("value")
-        if members.setdefault(code, member) != member:
+        if code not in members:
+            members[code] = member
+        elif members[code] != member:
             repeated.setdefault(code, [members[code]]).append(member)
         if len(item) != 2 or "value" not in item:
             members |= {f"{code}.{key}": item[key] for key in item if key not in ("code", "value")}
@@ -161,17 +163,25 @@ def _read_time(
 ) -> datetime | None:
     written: Any = ice.get(key)
     try:
-        moment = values.read_time(written, settings.timezone)
+        moment, text = _time(written, settings.timezone)
     except (ValueError, TypeError):
         found.append(violation("timestamp-invalid", key, written))
         return None
     if last_read is not None and moment < last_read:
         later = values.read_time(written, settings.timezone, later=True)
-        moment = moment if values.is_in_future(later, now) else later
+        if not values.is_in_future(later, now):
+            moment, text = later, format_time(later)
     if values.is_in_future(moment, now):
         found.append(violation("timestamp-in-future", key, written))
-    ice[key] = format_time(moment)
+    ice[key] = text
     return moment
+
+
+@lru_cache(maxsize=256)
+def _time(written: str, zone: tzinfo) -> tuple[datetime, str]:
+    """The legs of a package come together and share their times."""
+    moment = values.read_time(written, zone)
+    return moment, format_time(moment)
 
 
 def _as_date(text: str | None) -> date | None:
@@ -213,7 +223,7 @@ def _shape(settings: MappingSettings) -> _Shape:
 
     def time_if_it_is_one(value: Any) -> Any:
         try:
-            return format_time(values.read_time(value, settings.timezone))
+            return _time(value, settings.timezone)[1]
         except ValueError:
             return value if value.strip() else None
 

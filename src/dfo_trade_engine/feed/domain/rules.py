@@ -1,7 +1,6 @@
 """The checks on a leg that has been read."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
@@ -23,15 +22,16 @@ def portfolio_parts(book: str | None, pattern: str) -> dict[str, str] | None:
     return {name: part for name, part in match.groupdict().items() if part is not None}
 
 
-def dates_are_in_order(leg: TradeLeg) -> Iterator[Violation]:
+def dates_out_of_order(leg: TradeLeg) -> list[Violation]:
     """A leg is traded, then expires, then delivers."""
-    traded, expires, delivers = leg.trade_date, leg.expiry_date, leg.delivery_date
+    traded, expires, delivers, found = leg.trade_date, leg.expiry_date, leg.delivery_date, []
     if traded and expires and expires < traded:
-        yield violation("date-order", "instrument.expiryDate", expires, f"the trade date, {traded}")
+        found.append(violation("date-order", "instrument.expiryDate", expires, f"the trade date, {traded}"))
     if expires and delivers and delivers < expires:
-        yield violation("date-order", "instrument.deliveryDate", delivers, f"the expiry date, {expires}")
+        found.append(violation("date-order", "instrument.deliveryDate", delivers, f"the expiry date, {expires}"))
     elif traded and delivers and delivers < traded:
-        yield violation("date-order", "instrument.deliveryDate", delivers, f"the trade date, {traded}")
+        found.append(violation("date-order", "instrument.deliveryDate", delivers, f"the trade date, {traded}"))
+    return found
 
 
 def apply_own_rule(rule: Rule, leg: TradeLeg) -> list[Violation]:
