@@ -14,8 +14,8 @@ from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.trade_update import TradeUpdate
+from dfo_trade_engine.regulatory.arrivals import case_key
 from dfo_trade_engine.regulatory.docket import Office
-from dfo_trade_engine.regulatory.intake import case_key
 from dfo_trade_engine.regulatory.pacing import current_limit
 from dfo_trade_engine.regulatory.ports import ReportingTransaction
 from dfo_trade_engine.regulatory.records import State

@@ -1,42 +1,23 @@
 """Takes in trades, and the legs that the feed refused, since those may be reportable too."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
-from typing import NamedTuple, TypeAlias
 
 from attrs import frozen
 from msgspec.structs import replace
 
-from dfo_trade_engine.consuming.records import Incoming, Reader, Record, events_of
-from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
-from dfo_trade_engine.events.topics import Topics
-from dfo_trade_engine.events.trade_update import TradeUpdate
+from dfo_trade_engine.regulatory.arrivals import Arrival, Normalised, case_key
 from dfo_trade_engine.regulatory.assessing import is_plausible, needs_of
 from dfo_trade_engine.regulatory.corrections import still_standing
 from dfo_trade_engine.regulatory.docket import Docket
 from dfo_trade_engine.regulatory.enriching import Enricher
 from dfo_trade_engine.regulatory.identifiers import trn_of
 from dfo_trade_engine.regulatory.lifecycle import is_as_imported
-from dfo_trade_engine.regulatory.normalising import normalise
 from dfo_trade_engine.regulatory.ports import ReportingTransaction
 from dfo_trade_engine.regulatory.records import Case, Terms, Trade, Verdict
 
-_read_trade = events_of(TradeUpdate)
 _AWAITED = Verdict()
-
-
-class Normalised(NamedTuple):
-    key: str
-    event: TradeUpdate
-    terms: Terms
-
-
-Arrival: TypeAlias = Normalised | IceTradeFailure
-
-
-def case_key(event: TradeUpdate | IceTradeFailure | Normalised) -> str:
-    return f"ICE-LEG-{event.key}" if isinstance(event, IceTradeFailure) else storable_key(event.key)
 
 
 @frozen
@@ -45,16 +26,14 @@ class Intake:
     on_waiting: Callable[[], object] = lambda: None
     """Called, inside the transaction, when a trade has to wait for a look-up."""
 
-    def readers(self, topics: Topics) -> Mapping[str, Reader[Arrival]]:
-        return {topics.trade_updates: self._read, topics.ice_trade_failures: events_of(IceTradeFailure)}
-
     def __call__(self, arrivals: Sequence[Arrival], state: ReportingTransaction) -> None:
+        self._start_look_ups(arrivals)
         with self.enricher.office.docket_in(state) as docket:
             keys = list(map(case_key, arrivals))
             cases = dict(state.cases.get(keys))
             for key, arrival in zip(keys, arrivals, strict=True):
                 if isinstance(arrival, Normalised):
-                    case = cases.get(key) or Case(key=key, trn=trn_of(arrival.event.source, arrival.event.id))
+                    case = cases.get(key) or Case(key=key, trn=arrival.trn)
                     cases[key] = self._take_trade(case, arrival, docket)
                 else:
                     case = cases.get(key) or Case(key=key, trn=trn_of("ICE", arrival.key, "FAILURE"))
@@ -62,29 +41,25 @@ class Intake:
             if any(case.verdict == _AWAITED for case in cases.values()):
                 self.on_waiting()
 
-    def _read(self, record: Record) -> Incoming[Arrival] | None:
-        """Start the look-ups here, before the transaction."""
-        if (incoming := _read_trade(record)) is None:
-            return None
-        terms, office = normalise(incoming.event), self.enricher.office
-        now = office.clock()
-        for need in needs_of(terms, office.settings):
+    def _start_look_ups(self, arrivals: Sequence[Arrival]) -> None:
+        """Before the gate is locked, so that no other work waits for them."""
+        office = self.enricher.office
+        trades, now = (each for each in arrivals if isinstance(each, Normalised)), office.clock()
+        for need in dict.fromkeys(need for trade in trades for need in needs_of(trade.terms, office.settings)):
             self.enricher.cache.want(need, now)
-        return Incoming(incoming.key, incoming.version, Normalised(incoming.key, incoming.event, terms))
 
     def _take_trade(self, case: Case, arrival: Normalised, docket: Docket) -> Case:
-        _, event, terms = arrival
-        old, at = case.trade, min(event.last_update_time, docket.now)
-        if old and event.version <= case.version:
+        old, terms, at = case.trade, arrival.terms, min(arrival.updated_at, docket.now)
+        if old and arrival.version <= case.version:
             return case
-        ended = ((old and old.terminated_at) or at) if event.lifecycle == "terminated" else None
-        case, words = replace(case, version=event.version), f"Version {event.version} of the trade arrived."
+        ended = ((old and old.terminated_at) or at) if arrival.is_terminated else None
+        case, words = replace(case, version=arrival.version), f"Version {arrival.version} of the trade arrived."
         if old and (old.terms, old.terminated_at) == (terms, ended):
             return docket.record(case, f"{words} It changes nothing that is reported.")
         is_change = old is None or old.terms != terms
         trade = Trade(
             terms=terms,
-            booked_at=event.creation_time or at,
+            booked_at=arrival.created_at or at,
             changed_at=old.changed_at if old and not is_change else at,
             terminated_at=ended,
         )

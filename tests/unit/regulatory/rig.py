@@ -11,6 +11,7 @@ from dfo_trade_engine.events.codec import encode
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.events.trade_update import Execution
 from dfo_trade_engine.regulatory import accounting
+from dfo_trade_engine.regulatory.arrivals import readers
 from dfo_trade_engine.regulatory.docket import Office
 from dfo_trade_engine.regulatory.enriching import Enricher
 from dfo_trade_engine.regulatory.gateway import Gateway
@@ -60,7 +61,7 @@ class Rig:
         self.enricher = Enricher(office=self.office, cache=self.cache)
         self.gateway = Gateway(office=self.office, arm=self.arm, call_time=timedelta(seconds=15))
         intake = Intake(self.enricher)
-        self.consumer = Consumer(repo=self.repo, readers=intake.readers(Topics()), handle=intake, clock=self.clock)
+        self.consumer = Consumer(repo=self.repo, readers=readers(Topics()), handle=intake, clock=self.clock)
 
     def a_trade(self, key=TRADE, **changes):
         execution = Execution(time=self.clock(), trader=TRADER[1])

@@ -1,6 +1,6 @@
 """Reporting's `ReportingTransaction`. Whoever writes has locked the gate, and so is the only writer."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -41,20 +41,8 @@ class SqlCases:
         if unseen := [case.key for case in cases if case.key not in self._stored]:
             self.get(unseen)
         pairs = [(self._stored[new.key], new) for new in cases]
-        self._rewrite(
-            tables.cases,
-            [old.key for old, _ in pairs if old],
-            [
-                (
-                    case.key,
-                    case.state,
-                    case.due_at,
-                    case.owed_since,
-                    _cases.write(case, is_read_soon=case.state in _MOVING),
-                )
-                for case in cases
-            ],
-        )
+        # Rows are made as they are sent, so the database stores some while the next are encoded.
+        self._rewrite(tables.cases, [old.key for old, _ in pairs if old], map(_row_of, cases))
         renamed = [(old, new) for old, new in pairs if old is None or old.trn != new.trn]
         self._rewrite(tables.trns, [old.trn for old, _ in renamed if old], [(new.trn, new.key) for _, new in renamed])
         moved = [(old, new) for old, new in pairs if new.waits != (old.waits if old else ())]
@@ -88,11 +76,15 @@ class SqlCases:
         self._stored |= {case.key: case for case in found}
         return found
 
-    def _rewrite(self, table: Table, old_keys: Collection[str], rows: Collection[Row]) -> None:
+    def _rewrite(self, table: Table, old_keys: Collection[str], rows: Iterable[Row]) -> None:
         if old_keys:
             self._session.execute(delete(table).where(self._session.look_up(table.columns[0], old_keys)))
         if rows:
             self._session.load(table, rows)
+
+
+def _row_of(case: Case) -> Row:
+    return case.key, case.state, case.due_at, case.owed_since, _cases.write(case, is_read_soon=case.state in _MOVING)
 
 
 class SqlFiles:
@@ -119,7 +111,7 @@ class SqlTrail:
         self._session = session
 
     def append(self, entries: Sequence[Entry]) -> None:
-        self._session.load(tables.trail, [(entry.key, entry.number, encode(entry)) for entry in entries])
+        self._session.load(tables.trail, ((entry.key, entry.number, encode(entry)) for entry in entries))
 
     def of(self, key: str) -> Sequence[Entry]:
         query = select(_TRAIL.body).where(_TRAIL.key == key).order_by(_TRAIL.number)

@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import partial
 from threading import Event
 
+from attrs import evolve
 from sqlalchemy import Engine
 
 from dfo_arm.client import HttpArm
@@ -17,12 +18,14 @@ from dfo_postgres import SqlConsumerState, require_migrated
 from dfo_postgres.regulatory import SqlReportingTransaction
 from dfo_runner.consuming import open_consumer
 from dfo_runner.regulatory.monitoring import readings
+from dfo_runner.regulatory.reading import in_process_once_behind
 from dfo_runner.regulatory.service import ReportingService
 from dfo_runner.settings import Settings
 from dfo_runner.wiring import migrate_context, open_engine, system_clock
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.topics import Topics
+from dfo_trade_engine.regulatory.arrivals import readers
 from dfo_trade_engine.regulatory.docket import Office
 from dfo_trade_engine.regulatory.enriching import Enricher
 from dfo_trade_engine.regulatory.gateway import Gateway
@@ -68,7 +71,7 @@ def open_reporting(
         consuming = open_consumer(
             settings,
             office.settings.stream,
-            intake.readers(settings.section(Topics)),
+            readers(settings.section(Topics)),
             intake,
             parts=SqlReportingTransaction,
             contexts=[CONTEXT],
@@ -83,7 +86,7 @@ def open_reporting(
                 require_live(office, host)
 
         yield ReportingService(
-            consuming=opened.enter_context(consuming),
+            consuming=evolve(opened.enter_context(consuming), reading_stage=in_process_once_behind),
             enricher=enricher,
             gateway=gateway,
             news=news,

@@ -1,0 +1,58 @@
+"""Reads the topics into the little that intake needs. It is pure, so another process can do it."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple, TypeAlias
+
+from dfo_trade_engine.consuming.records import Incoming, Reader, Record, events_of
+from dfo_trade_engine.consuming.triage import storable_key
+from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
+from dfo_trade_engine.events.topics import Topics
+from dfo_trade_engine.events.trade_update import TradeUpdate
+from dfo_trade_engine.regulatory.identifiers import trn_of
+from dfo_trade_engine.regulatory.normalising import normalise
+from dfo_trade_engine.regulatory.records import Terms
+
+_trade_update, _failure = events_of(TradeUpdate), events_of(IceTradeFailure)
+
+
+class Normalised(NamedTuple):
+    key: str
+    trn: str
+    version: int
+    terms: Terms
+    created_at: datetime | None
+    updated_at: datetime
+    is_terminated: bool
+
+
+Arrival: TypeAlias = Normalised | IceTradeFailure
+
+
+def case_key(event: TradeUpdate | Arrival) -> str:
+    return f"ICE-LEG-{event.key}" if isinstance(event, IceTradeFailure) else storable_key(event.key)
+
+
+def readers(topics: Topics) -> Mapping[str, Reader[Arrival]]:
+    """They can be pickled, which those of `events_of` cannot."""
+    return {topics.trade_updates: _read_trade, topics.ice_trade_failures: _read_failure}
+
+
+def _read_trade(record: Record) -> Incoming[Arrival] | None:
+    if (incoming := _trade_update(record)) is None:
+        return None
+    event = incoming.event
+    trade = Normalised(
+        key=incoming.key,
+        trn=trn_of(event.source, event.id),
+        version=event.version,
+        terms=normalise(event),
+        created_at=event.creation_time,
+        updated_at=event.last_update_time,
+        is_terminated=event.lifecycle == "terminated",
+    )
+    return Incoming(incoming.key, incoming.version, trade)
+
+
+def _read_failure(record: Record) -> Incoming[Arrival] | None:
+    return _failure(record)
