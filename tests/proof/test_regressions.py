@@ -9,6 +9,7 @@ from dfo_trade_engine import MappingSettings
 from dfo_trade_engine.delivery.errors import LeaseLostError, OutOfStepError
 from dfo_trade_engine.feed.feed import Feed
 from dfo_trade_engine.feed.polling import poll
+from dfo_trade_engine.feed.progress import update_progress
 from dfo_trade_engine.feed.settings import FeedSettings
 from dfo_trade_engine.testing import FakeClock, InMemoryPollState
 from dfo_trade_engine.testing.builders import a_leg
@@ -63,6 +64,17 @@ def test_the_first_sweep_after_an_outage_finds_an_edit_that_showed_later_than_th
     assert poll(feed).swept
     feed.ice.edit(LEG, tradeName="Amended", lastUpdateTime="2025-06-02 10:10:00")
     feed.clock.advance(hours=5)
+
+    assert poll(feed).published == 1
+
+
+def test_the_first_sweep_finds_an_edit_that_showed_late_while_no_poll_could_finish(feed):
+    with feed.repo.lease() as lease, feed.repo.transaction(lease) as state:
+        update_progress(state, polled_at=None, sweep_due=None, reconcile_due=None)
+    feed.clock.advance(hours=5)
+    poll(feed)
+    feed.ice.edit(LEG, tradeName="Amended", lastUpdateTime="2025-06-02 10:10:00")
+    feed.clock.advance(minutes=30)
 
     assert poll(feed).published == 1
 

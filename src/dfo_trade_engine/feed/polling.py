@@ -35,7 +35,9 @@ def poll(feed: Feed) -> Report:
 def _read_window(run: Run) -> bool:
     feed, now = run.feed, run.feed.clock()
     with run.transaction() as state:
-        cursor = state.bookmarks.progress().cursor
+        progress = state.bookmarks.progress()
+        cursor = progress.cursor
+        update_progress(state, unswept_since=progress.unswept_since or now)
         if cursor and is_in_future(cursor, now):
             # Some poller's clock was ahead, so its windows passed over edits that had yet to be made.
             update_progress(state, reconcile_due=now)

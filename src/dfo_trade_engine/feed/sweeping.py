@@ -20,7 +20,7 @@ from dfo_trade_engine.feed.sync import sync
 from dfo_trade_engine.identifiers import IceLegId
 
 _RECENT = timedelta(hours=2)
-"""A sweep fetches every leg updated this recently, since that is where an edit that showed late would be."""
+"""A sweep fetches every leg updated since this long before the last, as an edit that showed late would be."""
 _TIME_PER_SEARCH = timedelta(seconds=6)
 """Sweeps are spaced out so that they average ten searches a minute at most."""
 _SLICES_PER_LISTING = 10
@@ -55,9 +55,8 @@ def swept_legs(feed: Feed, lister: Lister, sweep: Sweep, pause_at: datetime | No
     """Select, oldest first, each leg on which ICE's listing and our sightings disagree."""
     searches_before = sweep.searches - lister.searches
     with feed.repo.reading() as state:
-        due = state.bookmarks.progress().sweep_due or sweep.started_at
-    # Counted from when it fell due, or an outage would leave a gap between the last sweep's reach and this one's.
-    recent = max(sweep.reached, min(due, sweep.started_at) - _RECENT)
+        since = state.bookmarks.progress().unswept_since or sweep.started_at
+    recent = max(sweep.reached, min(since, sweep.started_at) - _RECENT)
     previous = frozenset[IceLegId]()
     for start, end, fetches_all in ((sweep.reached, recent, sweep.fetches_all), (recent, LATEST, True)):
         if start == end:
@@ -131,6 +130,6 @@ def _finish_listing(feed: Feed, listing: Listing, sweep: Sweep, state: FeedTrans
         update_progress(state, sweep=sweep)
         return
     rest = max(feed.settings.sweep_interval, sweep.searches * _TIME_PER_SEARCH)
-    update_progress(state, sweep=None, sweep_due=sweep.started_at + rest)
+    update_progress(state, sweep=None, unswept_since=sweep.started_at, sweep_due=sweep.started_at + rest)
     if sweep.fetches_all:
         update_progress(state, reconcile_due=sweep.started_at + feed.settings.reconcile_interval)

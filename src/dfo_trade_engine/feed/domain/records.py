@@ -84,5 +84,7 @@ class Progress:
     last_failure_retried: IceLegId | None = None
     sweep: Sweep | None = None
     sweeps_started: int = 0
+    unswept_since: datetime | None = None
+    """When the last whole sweep began or, before any, the first poll."""
     sweep_due: datetime | None = None
     reconcile_due: datetime | None = None
