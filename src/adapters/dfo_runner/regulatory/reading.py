@@ -24,4 +24,5 @@ def in_process_while_behind(work: Callable[[Any], B], items: Iterable[Any]) -> G
         return max(sizes) >= _BACKLOG
 
     for behind, batches in groupby(items, is_behind):
-        yield from in_process(work, batches) if behind else in_turn(work, batches)
+        stage = in_process if behind else in_turn
+        yield from stage(work, batches)
