@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewPartitions, OffsetSpec
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from tests.proof.campaign.processes import wait_until
 from tests.proof.checker import Record
@@ -17,6 +18,8 @@ class Broker:
         self._config = {"bootstrap.servers": servers, "log_level": 0}
         self._admin = AdminClient(self._config)
 
+    # A partition that has just been made, or whose broker has just restarted, has no leader for a moment.
+    @retry(retry=retry_if_exception_type(KafkaException), stop=stop_after_delay(_SECONDS), wait=wait_fixed(0.1))
     def ends(self, topic):
         """Return each partition's high watermark, which even an aborted message moves."""
         wanted = {TopicPartition(topic, number): OffsetSpec.latest() for number in self._partitions(topic)}
