@@ -7,7 +7,7 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Producer
 
-from dfo_kafka.producers import require_partitions
+from dfo_kafka.producers import partition_of, require_partitions
 from dfo_kafka.settings import KafkaSettings
 from dfo_trade_engine.delivery.errors import DeliveryError
 from dfo_trade_engine.delivery.messages import Message, Position
@@ -44,8 +44,13 @@ class ConfluentProducer:
                 # Asking has refreshed the client's own count, so compare with the first one too.
                 require_partitions(topic, self._first_counts.setdefault(topic, count), count)
             producer.begin_transaction()
-            for topic, key, value in messages:
-                producer.produce(topic, value, key.encode(), on_delivery=note)
+            # A receipt has to wait for the interpreter's lock. The commit fails if any message did, with one or not.
+            last = _last_of_each_partition(messages, partition_counts)
+            for index, (topic, key, value) in enumerate(messages):
+                if index in last:
+                    producer.produce(topic, value, key.encode(), on_delivery=note)
+                else:
+                    producer.produce(topic, value, key.encode())
             if producer.flush(time_left()):
                 errors.append(KafkaError(KafkaError._TIMED_OUT))
             if errors:
@@ -70,6 +75,15 @@ class ConfluentProducer:
             if error.code() in _DENIED:
                 raise SettingsError(f"{kafka} denied access. Check the ACLs in docs/kafka.md ({cause}).") from None
             raise DeliveryError(f"A request to {kafka} failed ({cause}).") from None
+
+
+def _last_of_each_partition(messages: Sequence[Message], partition_counts: Mapping[str, int]) -> set[int]:
+    last: dict[str, dict[int, int]] = {topic: {} for topic in partition_counts}
+    for index in reversed(range(len(messages))):
+        topic, key, _ = messages[index]
+        if len(last[topic]) < partition_counts[topic]:
+            last[topic].setdefault(partition_of(key.encode(), partition_counts[topic]), index)
+    return {index for found in last.values() for index in found.values()}
 
 
 def _config(settings: KafkaSettings, transactional_id: str) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Subclasses that correct faults of kafka-python 3.0. Only this module and `member` touch its private parts."""
 
+import socket
+import ssl
 from typing import Any
 
 from kafka import KafkaProducer, errors
@@ -8,6 +10,8 @@ from kafka.net.manager import KafkaConnectionManager
 from kafka.net.selector import NetworkSelector
 
 from dfo_kafka.settings import KafkaSettings
+
+_READ_BYTES = 256 * 1024
 
 
 def is_refused_login(error: Exception | None) -> bool:
@@ -41,14 +45,7 @@ class Connections(KafkaConnectionManager):  # type: ignore[misc]
 
     async def _build_transport(self, *args: Any, **kwargs: Any) -> Any:
         transport = await super()._build_transport(*args, **kwargs)
-        receive = transport._sock_recv
-
-        def receive_before_hanging_up() -> tuple[bytes, Exception | None]:
-            # A broker refuses a login and hangs up. Read together, the refusal would be thrown away.
-            data, error = receive()
-            return data, None if data else error
-
-        transport._sock_recv = receive_before_hanging_up
+        transport._sock_recv = lambda: _receive(transport._sock)
         return transport
 
     def _note(self, outcome: object) -> None:
@@ -58,6 +55,22 @@ class Connections(KafkaConnectionManager):  # type: ignore[misc]
         if not self.bootstrapped and (is_refused_login(failure) or is_untrusted_certificate(failure)):
             # Ends the bootstrap, which would repeat a wrong password until its time ran out.
             self.close()
+
+
+def _receive(connection: socket.socket) -> tuple[bytes, Exception | None]:
+    """The original reads 4 KB at a time, and waits for the interpreter's lock after each read."""
+    parts: list[bytes] = []
+    error: Exception | None = None
+    try:
+        while part := connection.recv(_READ_BYTES):
+            parts.append(part)
+        error = errors.KafkaConnectionError("socket disconnected")
+    except (BlockingIOError, InterruptedError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
+        pass
+    except (OSError, ValueError) as cause:
+        error = errors.KafkaConnectionError(cause)
+    # A broker refuses a login and hangs up. Given together, the refusal would be thrown away.
+    return b"".join(parts), None if parts else error
 
 
 class Network(KafkaNetClient):  # type: ignore[misc]

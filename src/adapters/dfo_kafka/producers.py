@@ -1,7 +1,10 @@
 """The transactional producer behind a claim."""
 
+import time
 from collections.abc import Mapping, Sequence
 from typing import Protocol
+
+from kafka.partitioner import murmur2
 
 from dfo_kafka.corrections import Producer
 from dfo_kafka.link import Link
@@ -33,6 +36,11 @@ def require_partitions(topic: str, known: int, expected: int) -> None:
         raise DeliveryError(f"The number of partitions of {topic} has just changed. Nothing was sent.")
 
 
+def partition_of(key: bytes, count: int) -> int:
+    """Place a key as Java's client does."""
+    return int(murmur2(key) & 0x7FFFFFFF) % count
+
+
 class _PythonProducer:
     def __init__(self, settings: KafkaSettings, transactional_id: str) -> None:
         self._link = Link(settings, Producer, transactional_id=transactional_id)
@@ -51,12 +59,19 @@ def _transact(
     for topic, count in partition_counts.items():
         require_partitions(topic, len(producer.partitions_for(topic)), count)
     producer.begin_transaction()
-    sends = [producer.send(topic, value, key.encode()) for topic, key, value in messages]
+    sends, last, now_ms = [], {}, time.time_ns() // 1_000_000
+    for topic, key, value in messages:
+        # The client's own partitioner gives the same answer, but sorts the topic's partitions for each message.
+        partition = partition_of(raw_key := key.encode(), partition_counts[topic])
+        last[topic, partition] = send = producer.send(topic, value, raw_key, None, partition, now_ms)
+        sends.append(send)
     producer.flush()
     # Neither the flush nor the commit reports a failed send, and the commit would let the others through.
-    receipts = [send.get() for send in sends]
+    for send in sends:
+        if not send.succeeded():
+            send.get()
     producer.commit_transaction()
     ends: dict[str, dict[int, int]] = {topic: {} for topic in partition_counts}
-    for receipt in receipts:
-        ends[receipt.topic][receipt.partition] = receipt.offset + 1
+    for (topic, partition), send in last.items():
+        ends[topic][partition] = send.get().offset + 1
     return ends

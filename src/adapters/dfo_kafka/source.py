@@ -26,7 +26,7 @@ _TUNING = {
     # An event ends the wait at once. But while it lasts, a partition with a backlog cannot ask for more.
     "fetch_max_wait_ms": 100,
     "max_partition_fetch_bytes": 2 * 1024 * 1024,
-    "fetch_max_bytes": 16 * 1024 * 1024,
+    "fetch_max_bytes": 8 * 1024 * 1024,
 }
 
 

@@ -197,6 +197,19 @@ def test_a_refused_batch_hides_the_whole_run_and_the_next_claim_delivers(setting
 
 
 @pytest.mark.parametrize("producer", ["kafka-python", "confluent"])
+def test_a_refused_message_fails_the_run_though_the_last_of_its_partition_would_fit(settings, connect, admin, topic):
+    strict = f"{topic}-strict"
+    admin.create_topics(
+        {strict: {"num_partitions": 1, "configs": {"max.message.bytes": "500"}}}, wait_for_metadata=True
+    )
+    publisher = connect(settings)
+    with pytest.raises(DeliveryError):
+        deliver(publisher, [Message(strict, "a batch of its own", b"x" * 600_000), Message(strict, "small", b"x")])
+    deliver(publisher, [Message(strict, "next", b"y")])
+    assert [record.value() for record in consume(settings, strict, 1)] == [b"y"]
+
+
+@pytest.mark.parametrize("producer", ["kafka-python", "confluent"])
 def test_large_values_reach_another_client_whole(settings, connect, topic):
     sizes = (70_000, 900_000, 1_000_000, 1_000_000, 10)
     messages = [Message(topic, "same", b"x" * size) for size in sizes]
