@@ -50,5 +50,7 @@ def upgrade() -> None:
         Column("since", Moment, nullable=False),
     )
     if op.get_bind().dialect.name == "postgresql":
-        # Compressing an event of a few kilobytes costs more than all the rest of storing it.
-        op.execute("ALTER TABLE dfo_outbox SET (toast_tuple_target = 8160)")
+        # A parcel comes compressed, and is gone within moments.
+        op.execute(
+            "ALTER TABLE dfo_outbox ALTER messages SET STORAGE EXTERNAL, ALTER message_keys SET STORAGE EXTERNAL"
+        )

@@ -94,8 +94,7 @@ def outbox_rows_removed_before_the_acknowledgement(patch):
 
 @bug(Kind.OUT_OF_ORDER, lambda scenario: scenario.mishaps)
 def two_versions_of_a_key_in_one_run(patch):
-    for module in (relay, binding):
-        patch.setattr(module, "next_run", lambda outbox: outbox.head(relay.RUN_ROWS))
+    patch.setattr(relay, "run_of", lambda rows: rows)
 
 
 @bug(Kind.LOST)

@@ -7,17 +7,21 @@ from attrs import Factory, evolve, frozen
 from dfo_trade_engine.delivery.messages import Binding, Lease, OutboxRow, Position
 from dfo_trade_engine.delivery.ports import EventPublisher, Outbox, StreamRepo
 
-RUN_ROWS = 4_000
+RUN_ROWS = 10_000
 RUN_BYTES = 16_000_000
 
 
 def next_run(outbox: Outbox) -> Sequence[OutboxRow]:
+    """Return the rows that the relay sends next, and so the only ones that may have been sent already."""
+    return run_of(outbox.head(RUN_ROWS))
+
+
+def run_of(rows: Sequence[OutboxRow]) -> Sequence[OutboxRow]:
     """Return the rows to publish together: the oldest ones, at most one for each key.
 
     A run may be repeated after a crash. With two versions of a key in it, the repeat would put the older
     after the newer.
     """
-    rows = outbox.head(RUN_ROWS)
     keys: set[tuple[str, str]] = set()
     size = 0
     for count, (_, (topic, key, value)) in enumerate(rows):
@@ -37,7 +41,10 @@ class Relay:
     """Nothing is sent until these have passed with every other publisher shut out."""
 
     def drain(self) -> int:
-        """Deliver everything in the outbox, in order, and return the number of messages."""
+        """Deliver, in order, at least what was in the outbox at the call. Return the number of messages.
+
+        It does not chase what is appended meanwhile, so an appender that waits for it is not starved.
+        """
         with self.repo.transaction(self.lease) as transaction:
             if not transaction.outbox.head(1):
                 return 0
@@ -48,8 +55,8 @@ class Relay:
             self.checks_at_next_claim.clear()
             # Read after the claim: a lease that is still ours now means that any successor claims after us.
             with self.repo.transaction(self.lease) as transaction:
-                run = next_run(transaction.outbox)
-            while run:
+                waiting = transaction.outbox.head(RUN_ROWS)
+            while run := run_of(waiting):
                 ends = self.publisher.publish([row.message for row in run])
                 delivered += len(run)
                 # Removed last, so a crash repeats the run instead of losing it.
@@ -57,7 +64,7 @@ class Relay:
                     outbox = transaction.outbox
                     outbox.remove(run)
                     outbox.bind(_advanced(outbox.bindings(), ends))
-                    run = next_run(outbox)
+                    waiting = () if len(run) == len(waiting) < RUN_ROWS else outbox.head(RUN_ROWS)
         return delivered
 
 

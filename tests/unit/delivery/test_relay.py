@@ -35,6 +35,13 @@ def test_run_is_bounded_in_rows(relay, queue, runs):
     assert list(map(len, runs)) == [RUN_ROWS, 1]
 
 
+def test_message_appended_during_the_last_run_waits_for_the_next_drain(relay, queue, runs):
+    queue(A1)
+    once_before(relay.publisher, "publish", lambda: queue(B1))
+    assert [relay.drain(), relay.drain()] == [1, 1]
+    assert runs == [[A1], [B1]]
+
+
 def test_run_is_bounded_in_bytes(relay, queue, runs):
     half = b"x" * (RUN_BYTES // 2)
     queue(*(Message("t", key, half) for key in "abc"))
