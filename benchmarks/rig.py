@@ -63,6 +63,7 @@ class Deployment:
     @property
     def environment(self):
         others = {name: value for name, value in os.environ.items() if not name.startswith("DFO_") or name in _PASSED}
+        others.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package is compiled once, not at every start.
         return others | self.variables
 
     def run(self, *command, statuses=(0,)):

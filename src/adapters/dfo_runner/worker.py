@@ -1,16 +1,17 @@
 """The other end of `stages.in_process`. It ends when its input does, so it cannot outlive its parent."""
 
-import gc
 import os
 import pickle
 import signal
 import sys
 from contextlib import suppress
 
+from dfo_runner.tuning import tune_process
+
 if __name__ == "__main__":
     # A service manager may signal every process, and the parent still has to finish the slice in hand.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    gc.set_threshold(50_000)
+    tune_process()
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):
         work = pickle.load(sys.stdin.buffer)
         while True:

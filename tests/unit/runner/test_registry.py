@@ -13,7 +13,8 @@ from tests.snippets import ROOT
 HELP = """
 import atexit, sys
 from dfo_runner.main import main
-atexit.register(lambda: print(*{name.partition(".")[0] for name in sys.modules}, file=sys.stderr))
+packages = lambda: {name.partition(".")[0] for name, module in sys.modules.items() if module}
+atexit.register(lambda: print(*packages(), file=sys.stderr))
 main()
 """
 
