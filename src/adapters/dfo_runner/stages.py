@@ -17,12 +17,11 @@ from dfo_trade_engine.errors import DfoError
 A = TypeVar("A")
 B = TypeVar("B")
 
-_AHEAD = 2
 _WORTH_A_PROCESS_SECONDS = 0.25
 _PIPE_BYTES = 2**20
 
 
-def in_thread(work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
+def in_thread(work: Callable[[A], B], items: Iterable[A], ahead: int = 2) -> Generator[B]:
     pending: deque[Future[B]] = deque()
 
     def after(earlier: Future[B] | None, item: A) -> B:
@@ -33,7 +32,7 @@ def in_thread(work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
     with ThreadPoolExecutor(1, thread_name_prefix="dfo-stage") as pool:
         for item in items:
             pending.append(pool.submit(copy_context().run, after, pending[-1] if pending else None, item))
-            while pending and (len(pending) > _AHEAD or pending[0].done()):
+            while pending and (len(pending) > ahead or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -53,32 +52,28 @@ def in_process(work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
 
 
 def _in_worker(work: Callable[[A], B], items: Iterator[A]) -> Iterator[B]:
-    """The worker has the next item before a result is yielded, and the two never write at the same time."""
     with _worker() as (requests, replies):
-        _send(_pickled(work), requests)
-        owed = 0
-        for item in items:
+
+        def hand_over(item: A) -> B:
             try:
                 request = _pickled(item)
             except RecursionError:
-                # Pickle cannot nest as deep as JSON can.
-                request = None
-            results = [_receive(replies) for _ in range(owed)]
-            if request is None:
-                results.append(work(item))
-            else:
-                _send(request, requests)
-            owed = int(request is not None)
-            yield from results
-        if owed:
-            yield _receive(replies)
+                return work(item)  # Pickle cannot nest as deep as JSON can.
+            _send(request, requests)
+            result: B = _receive(replies)
+            return result
+
+        _send(_pickled(work), requests)
+        yield from in_thread(hand_over, items)
 
 
 @contextmanager
 def _worker() -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     command = [sys.executable, "-P", "-m", "dfo_runner.worker"]
     pipe = subprocess.PIPE
-    process = subprocess.Popen(command, _PIPE_BYTES, stdin=pipe, stdout=pipe, start_new_session=True)
+    process = subprocess.Popen(
+        command, _PIPE_BYTES, stdin=pipe, stdout=pipe, start_new_session=True, pipesize=_PIPE_BYTES
+    )
     assert process.stdin and process.stdout
     try:
         yield process.stdin, process.stdout

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from attrs import asdict
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 CONTEXT = "feed"
+_SLICES_UNSENT = 8
+"""They wait in the outbox. A relay that falls behind catches up by sending several as one run."""
 
 
 def migrate(settings: Settings, *, engine: "Engine | None" = None) -> list[str]:
@@ -77,7 +80,7 @@ def open_feed(
             clock=clock,
             should_stop=stop.is_set,
             on_step=on_step,
-            relay_stage=in_thread,
+            relay_stage=partial(in_thread, ahead=_SLICES_UNSENT),
         )
 
 

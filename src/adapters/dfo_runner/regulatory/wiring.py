@@ -18,9 +18,9 @@ from dfo_postgres import SqlConsumerState, require_migrated
 from dfo_postgres.regulatory import SqlReportingTransaction
 from dfo_runner.consuming import open_consumer
 from dfo_runner.regulatory.monitoring import readings
-from dfo_runner.regulatory.reading import in_process_while_behind
 from dfo_runner.regulatory.service import ReportingService
 from dfo_runner.settings import Settings
+from dfo_runner.stages import in_process
 from dfo_runner.wiring import migrate_context, open_engine, system_clock
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.errors import SettingsError
@@ -86,7 +86,7 @@ def open_reporting(
                 require_live(office, host)
 
         yield ReportingService(
-            consuming=evolve(opened.enter_context(consuming), reading_stage=in_process_while_behind),
+            consuming=evolve(opened.enter_context(consuming), reading_stage=in_process),
             enricher=enricher,
             gateway=gateway,
             news=news,
