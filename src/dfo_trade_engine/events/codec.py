@@ -70,6 +70,11 @@ def _parse_time(text: str, _: object) -> datetime:
     return moment.astimezone(UTC)
 
 
+def _format_decimal(number: Decimal) -> str:
+    text = str(number)
+    return f"{number:f}" if "E" in text or "e" in text else text
+
+
 def _parse_decimal(text: object, _: object) -> Decimal:
     if not isinstance(text, str) or not (number := Decimal(text)).is_finite():
         raise ValueError("not a decimal string")
@@ -87,15 +92,18 @@ def _only(kind: type) -> Callable[[object, object], Any]:
     return check
 
 
-def _wire_names(kind: type) -> dict[str, Any]:
-    names = {}
+def _on_the_wire(kind: type) -> dict[str, Any]:
+    overrides = {}
     for field in attrs.fields(kind):
         first, *rest = field.name.split("_")
-        names[field.name] = override(
+        is_omitted = field.metadata.get("omit_if_default", False)
+        never_none = _optional(field.type) if is_omitted and field.default is None else None
+        overrides[field.name] = override(
             rename=field.metadata.get("wire_name", first + "".join(word.title() for word in rest)),
-            omit_if_default=field.metadata.get("omit_if_default", False),
+            omit_if_default=is_omitted,
+            unstruct_hook=never_none and _converter.get_unstructure_hook(never_none),
         )
-    return names
+    return overrides
 
 
 def _optional(kind: Any) -> Any:
@@ -120,20 +128,20 @@ _converter.register_structure_hook(str, _only(str))
 _converter.register_structure_hook(int, _only(int))
 _converter.register_structure_hook(bool, _only(bool))
 _converter.register_structure_hook(JsonObject, _only(dict))
-_converter.register_unstructure_hook(JsonObject, identity)
+_converter.register_unstructure_hook_func(lambda kind: kind in (JsonObject, dict[str, str], date), identity)
 _converter.register_structure_hook(datetime, _parse_time)
 _converter.register_unstructure_hook(datetime, format_time)
 _converter.register_structure_hook(date, lambda text, _: date.fromisoformat(text))
-_converter.register_unstructure_hook(date, date.isoformat)
 _converter.register_structure_hook(Decimal, _parse_decimal)
-_converter.register_unstructure_hook(Decimal, "{:f}".format)
+_converter.register_unstructure_hook(Decimal, _format_decimal)
 _converter.register_structure_hook_factory(lambda kind: _optional(kind) is not None, _structure_optional)
 _converter.register_unstructure_hook_factory(lambda kind: _optional(kind) is not None, _unstructure_optional)
 _converter.register_structure_hook_factory(
-    attrs.has, lambda kind: make_dict_structure_fn(kind, _converter, **_wire_names(kind))
+    attrs.has, lambda kind: make_dict_structure_fn(kind, _converter, **_on_the_wire(kind))
 )
 _converter.register_unstructure_hook_factory(
-    attrs.has, lambda kind: make_dict_unstructure_fn(kind, _converter, **_wire_names(kind))
+    attrs.has, lambda kind: make_dict_unstructure_fn(kind, _converter, **_on_the_wire(kind))
 )
 
 unstructure: Callable[[object], Any] = _converter.unstructure
+"""Returns what `exact_json.dumps` takes, which may share parts with the record."""
