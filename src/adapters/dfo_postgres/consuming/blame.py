@@ -12,6 +12,7 @@ from dfo_trade_engine.errors import InputError, StorageError
 _REFUSALS = ("21", "22", "23", "54", "P0001")
 """SQLSTATEs: a row touched twice, a bad value, a broken constraint, a value too large, a trigger's objection."""
 _LOCK_NOT_AVAILABLE = "55P03"
+_TAKEN_KEY = ("23505", "SQLITE_CONSTRAINT_PRIMARYKEY")
 
 
 class LockTimeoutError(StorageError):
@@ -40,6 +41,11 @@ def blaming(engine: Engine) -> Iterator[None]:
         if state == _LOCK_NOT_AVAILABLE:
             raise LockTimeoutError(str(error)) from None
         raise
+
+
+def is_taken_key(error: StorageError) -> bool:
+    cause = _driver_error(error)
+    return (getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorname", None)) in _TAKEN_KEY
 
 
 def _driver_error(error: BaseException) -> BaseException:

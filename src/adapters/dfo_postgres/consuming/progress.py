@@ -1,12 +1,14 @@
 """How far a consumer has come: in each partition, and for each key."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import JSON, BigInteger, ColumnElement, cast, column, func, literal, select, true
 
 from dfo_postgres.consuming import tables
-from dfo_postgres.session import Session
+from dfo_postgres.consuming.blame import is_taken_key
+from dfo_postgres.session import Row, Session
 from dfo_trade_engine.consuming.records import Partition
+from dfo_trade_engine.errors import StorageError
 
 _POSITION = [each for each in tables.positions.columns if each.name != "stream"]
 
@@ -53,10 +55,25 @@ class SqlVersions:
         return dict(self._session.rows(query.where(self._session.look_up(table.c.key, keys))))
 
     def advance(self, versions: Mapping[str, int], expected: Mapping[str, int]) -> bool:
-        if not versions:
+        # In order, and the new keys first, so that two transactions cannot wait for each other.
+        keys = sorted(versions)
+        new = [(key, self._stream, versions[key], None) for key in keys if key not in expected]
+        return self._add(new) and self._change({key: (versions[key], expected[key]) for key in keys if key in expected})
+
+    def _add(self, rows: Sequence[Row]) -> bool:
+        try:
+            if rows:
+                self._session.load(tables.versions, rows)
+        except StorageError as error:
+            if is_taken_key(error):
+                return False
+            raise
+        return True
+
+    def _change(self, changes: Mapping[str, tuple[int, int]]) -> bool:
+        if not changes:
             return True
         table = tables.versions
-        changes = {key: (versions[key], expected.get(key)) for key in sorted(versions)}
         given = func.json_each(literal(changes, JSON)).table_valued("key", column("value", JSON))
 
         def element(index: int) -> ColumnElement[int]:

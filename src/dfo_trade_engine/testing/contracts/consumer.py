@@ -53,9 +53,12 @@ class ConsumerRepoContract(StreamRepoContract):
     def test_versions_do_not_advance_from_a_stale_reading(self, repo: Repo) -> None:
         with repo.work() as state:
             state.versions.advance({"a": 5}, {})
-            assert not state.versions.advance({"a": 3}, {})
-            assert not state.versions.advance({"a": 3}, {"a": 2})
-            assert state.versions.get(["a"]) == {"a": 5}
+        for stale in ({}, {"a": 2}):
+            with suppress(InterruptedError), repo.work() as state:
+                assert not state.versions.advance({"a": 3, "b": 1}, stale)
+                raise InterruptedError
+        with repo.reading() as state:
+            assert state.versions.get(["a", "b"]) == {"a": 5}
 
     def test_held_messages_keep_their_order_and_every_field(self, repo: Repo) -> None:
         record = Record(OTHER, 2**40, b"\0\xff", bytes(range(256)) * 4_000)
