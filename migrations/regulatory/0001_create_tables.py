@@ -22,6 +22,11 @@ def upgrade() -> None:
         Index("dfo_regulatory_cases_state", "state", "due_at"),
     )
     op.create_table(
+        "dfo_regulatory_facts",
+        Column("key", NAME, primary_key=True),
+        Column("body", LargeBinary, nullable=False),
+    )
+    op.create_table(
         "dfo_regulatory_trns",
         Column("trn", NAME, primary_key=True),
         Column("key", NAME, nullable=False),
@@ -50,3 +55,6 @@ def upgrade() -> None:
         Column("id", Integer, primary_key=True, autoincrement=False),
         Column("body", LargeBinary, nullable=False),
     )
+    if op.get_bind().dialect.name == "postgresql":
+        # A manifest is usually gone within moments, and compressing it would hold up every other writer.
+        op.execute("ALTER TABLE dfo_regulatory_files ALTER body SET STORAGE EXTERNAL")

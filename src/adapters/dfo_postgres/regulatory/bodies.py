@@ -13,15 +13,21 @@ class Bodies(Generic[T]):
     def __init__(self, kind: type[T], remembered: int) -> None:
         self._decode = Decoder(kind).decode
         self._most = remembered
-        self._written: dict[bytes, T] = {}
+        self._known: dict[bytes, T] = {}
 
     def write(self, record: T, *, is_read_soon: bool) -> bytes:
         body = encode(record)
         if is_read_soon:
-            if len(self._written) >= self._most:
-                self._written.clear()
-            self._written[body] = record
+            self._remember(body, record)
         return body
 
-    def read(self, body: bytes) -> T:
-        return self._written.pop(body, None) or self._decode(body)
+    def read(self, body: bytes, *, is_read_again: bool = False) -> T:
+        record = self._known.pop(body, None) or self._decode(body)
+        if is_read_again:
+            self._remember(body, record)
+        return record
+
+    def _remember(self, body: bytes, record: T) -> None:
+        if len(self._known) >= self._most:
+            self._known.clear()
+        self._known[body] = record

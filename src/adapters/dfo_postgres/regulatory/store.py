@@ -5,20 +5,28 @@ from datetime import datetime
 from typing import Any
 
 from msgspec.json import Decoder, encode
+from msgspec.structs import replace
 from sqlalchemy import Select, Table, delete, func, select, update
 
 from dfo_postgres.consuming import SqlConsumerTransaction
 from dfo_postgres.regulatory import tables
 from dfo_postgres.regulatory.bodies import Bodies
 from dfo_postgres.session import Row, Session
-from dfo_trade_engine.regulatory.records import OPEN_STATES, Case, Entry, File, Gate, State
+from dfo_trade_engine.regulatory.records import OPEN_STATES, Case, Entry, File, Gate, State, Stored, Trade, Verdict
 
-_cases, _files = Bodies(Case, remembered=20_000), Bodies(File, remembered=8)
-_entry, _gate = Decoder(Entry).decode, Decoder(Gate).decode
-_MOVING = ("enriching", "queued", "in-doubt")
+
+class _Facts(Stored, frozen=True):
+    trade: Trade | None
+    verdict: Verdict
+
+
+_NO_VERDICT = Verdict()
+_facts, _files = Bodies(_Facts, remembered=20_000), Bodies(File, remembered=8)
+_progress, _entry, _gate = Decoder(Case).decode, Decoder(Entry).decode, Decoder(Gate).decode
+_MOVING = ("enriching", "queued")
 _CASES, _WAITS, _FILES, _TRAIL = tables.cases.c, tables.waits.c, tables.files.c, tables.trail.c
-_TRNS = tables.trns.c
-_BODIES = select(_CASES.body)
+_TRNS, _FACTS = tables.trns.c, tables.facts.c
+_BODIES = select(_CASES.body, select(_FACTS.body).where(_FACTS.key == _CASES.key).scalar_subquery())
 _GATE = select(tables.gate.c.body)
 _GATE_LOCKED = _GATE.with_for_update()
 
@@ -43,6 +51,8 @@ class SqlCases:
         pairs = [(self._stored[new.key], new) for new in cases]
         # Rows are made as they are sent, so the database stores some while the next are encoded.
         self._rewrite(tables.cases, [old.key for old, _ in pairs if old], map(_row_of, cases))
+        if learnt := [(old, new) for old, new in pairs if not _has_same_facts(old, new)]:
+            self._rewrite(tables.facts, [old.key for old, _ in learnt if old], (_facts_row(new) for _, new in learnt))
         renamed = [(old, new) for old, new in pairs if old is None or old.trn != new.trn]
         self._rewrite(tables.trns, [old.trn for old, _ in renamed if old], [(new.trn, new.key) for _, new in renamed])
         moved = [(old, new) for old, new in pairs if new.waits != (old.waits if old else ())]
@@ -72,7 +82,7 @@ class SqlCases:
         return list(self.get(self._session.values(query)).values())
 
     def _cases(self, query: Select[Any]) -> list[Case]:
-        found = list(map(_cases.read, self._session.values(query)))
+        found = [_case(progress, facts) for progress, facts in self._session.rows(query)]
         self._stored |= {case.key: case for case in found}
         return found
 
@@ -84,7 +94,21 @@ class SqlCases:
 
 
 def _row_of(case: Case) -> Row:
-    return case.key, case.state, case.due_at, case.owed_since, _cases.write(case, is_read_soon=case.state in _MOVING)
+    return case.key, case.state, case.due_at, case.owed_since, encode(replace(case, trade=None, verdict=_NO_VERDICT))
+
+
+def _has_same_facts(old: Case | None, new: Case) -> bool:
+    return old is not None and old.trade is new.trade and old.verdict is new.verdict
+
+
+def _facts_row(case: Case) -> Row:
+    return case.key, _facts.write(_Facts(case.trade, case.verdict), is_read_soon=case.state in _MOVING)
+
+
+def _case(progress_body: bytes, facts_body: bytes) -> Case:
+    progress = _progress(progress_body)
+    facts = _facts.read(facts_body, is_read_again=progress.state in _MOVING)
+    return replace(progress, trade=facts.trade, verdict=facts.verdict)
 
 
 class SqlFiles:

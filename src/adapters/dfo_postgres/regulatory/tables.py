@@ -15,6 +15,14 @@ cases = Table(
     Index("dfo_regulatory_cases_state", "state", "due_at"),
 )
 
+# A case's trade and verdict, which are most of its bytes and stay the same while it is sent and answered.
+facts = Table(
+    "dfo_regulatory_facts",
+    metadata,
+    Column("key", NAME, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
 # Apart from the cases, so that its scattered index is written once for each and not at every step.
 trns = Table(
     "dfo_regulatory_trns",

@@ -144,7 +144,7 @@ def _forget_earlier_demo(engine: Engine, stream: str) -> None:
         # A cut-over and its imported TRNs can be recorded before any topic is read, so the stage cannot see them.
         if any(each.by != _BY for each in SqlReportingTransaction(session, stream).gate.lock().go_lives):
             raise SettingsError("The database is in real use: reporting has gone live. Give the demo another.")
-        for table in (tables.cases, tables.trns, tables.waits, tables.files, tables.trail, tables.gate):
+        for table in (tables.cases, tables.facts, tables.trns, tables.waits, tables.files, tables.trail, tables.gate):
             session.execute(delete(table))
         for table in (positions, versions, held, alerts):
             session.execute(delete(table).where(table.c.stream == stream))
