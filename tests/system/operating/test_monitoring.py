@@ -73,7 +73,7 @@ def test_an_ice_outage_leaves_a_poller_alive_and_a_scheduled_feed_has_a_monitor(
     with dfo.given(DFO_POLL_INTERVAL_SECONDS="0.3").start("run") as poller, dfo.start("monitor") as monitor:
         url = url_of(poller)
         assert url.startswith("http://127.0.0.1:") and url != url_of(monitor)
-        eventually(lambda: scrape(url)["dfo_feed_polls_total",])
+        eventually(lambda: scrape(url).get(("dfo_feed_polls_total",)))
         assert probes(url) == probes(url_of(monitor)) == [200, 200]
         ice.script("SearchTrades", Reply.html_page(), times=1_000)
         eventually(lambda: probes(url) == [200, 503])
