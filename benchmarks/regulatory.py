@@ -1,17 +1,17 @@
 """Times `dfo regulatory run` from event to submission, in bulk and at a trickle: `python -m benchmarks.regulatory`."""
 
 import argparse
-import os
 import subprocess
 import time
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from statistics import quantiles
 
 import psutil
 from confluent_kafka import Producer
 
-from benchmarks.rig import DFO, deployment, require, servers
+from benchmarks.rig import DFO, deployment, print_medians, require, servers
 from dfo_runner.regulatory.sandbox import arm_variables
 from dfo_sandbox.arm import FIRM_LEI, ArmServer
 from dfo_trade_engine.events.codec import encode
@@ -43,10 +43,7 @@ def reporting(deployed):
     (deployed.folder / "none.csv").write_text("trade_id,trn\n")
     signed = ("--by", "benchmark", "--why", "timing")
     deployed.dfo("regulatory", "go-live", "--cut-over", "2022-01-01", "--reported", "none.csv", *signed)
-    others = {name: value for name, value in os.environ.items() if not name.startswith("DFO_")}
-    with psutil.Popen(
-        [DFO, "regulatory", "run"], env=others | deployed.variables, stderr=subprocess.DEVNULL
-    ) as process:
+    with psutil.Popen([DFO, "regulatory", "run"], env=deployed.environment, stderr=subprocess.DEVNULL) as process:
         try:
             yield process
         finally:
@@ -80,13 +77,11 @@ class Desk:
             time.sleep(0.05)
 
 
-def in_bulk(desk, arm, process, count):
-    messages, cpu_before = desk.next_trades(count), sum(process.cpu_times()[:2])
+def in_bulk(desk, arm, count):
+    messages = desk.next_trades(count)
     began = desk.publish(messages)
     desk.see_all_reported()
-    seconds, cpu = arm.receipts[-1].at - began, sum(process.cpu_times()[:2]) - cpu_before
-    print(f"Bulk: {count:,} reports in {seconds:.1f} s: {count / seconds:,.0f} reports/s")
-    print(f"CPU for each report: {cpu / count * 1e6:.0f} µs. Memory {process.memory_info().rss / 1e6:.0f} MB")
+    return count / (arm.receipts[-1].at - began)
 
 
 def at_a_trickle(desk, arm, count, rate):
@@ -97,28 +92,37 @@ def at_a_trickle(desk, arm, count, rate):
     desk.see_all_reported()
     waits = [1000 * (at - published[name]) for at, names in arm.receipts for name in names if name in published]
     cuts = quantiles(waits, n=100, method="inclusive")
-    print(f"Event to submission, {count:,} at {rate}/s: p50 {cuts[49]:.0f} ms, p99 {cuts[98]:.0f} ms")
+    return {"trickle p50, ms": cuts[49], "trickle p99, ms": cuts[98]}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("reports", type=int, nargs="?", default=50_000, help="the size of the bulk run")
-    parser.add_argument("--trickle", type=int, default=1_000, help="trades timed one by one")
-    parser.add_argument("--rate", type=int, default=50, help="of those, each second")
-    given = parser.parse_args()
+def measure(at, reports, trickle, rate):
     live = {"DFO_REGULATORY_MODE": "live", "DFO_REGULATORY_REPORTS_PER_MINUTE": "100000000"}
-    with servers() as at, ArmServer() as arm, deployment(at, "trades", "regulatory", **live) as deployed:
+    with ArmServer() as arm, deployment(at, "trades", "regulatory", **live) as deployed:
         stream = deployed.variables["DFO_TOPICS_TRADE_UPDATES"]
         deployed.variables |= arm_variables(arm) | {"DFO_REGULATORY_STREAM": stream}
         desk = Desk(deployed, arm)
         with reporting(deployed) as process:
             desk.publish(desk.next_trades(WARM_UP))
             desk.see_all_reported()
-            at_a_trickle(desk, arm, given.trickle, given.rate)
-            in_bulk(desk, arm, process, given.reports)
+            waits = at_a_trickle(desk, arm, trickle, rate)
+            speed = in_bulk(desk, arm, reports)
+            memory = sum(each.memory_info().rss for each in (process, *process.children())) / 1e6
         require(arm.register.live.keys() == set(desk.booked), "not one live report for each trade")
         require(arm.register.verdicts == {"new": len(desk.booked)}, "a report was repeated or rejected")
         require(f"{len(desk.booked):,} reported" in deployed.dfo("regulatory", "reconcile").output, "not reconciled")
+    return speed, {"MB at the end": memory, **waits}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("reports", type=int, nargs="*", default=[10_000, 100_000], help="the sizes of the bulk runs")
+    parser.add_argument("--trickle", type=int, default=1_000, help="trades timed one by one before each")
+    parser.add_argument("--rate", type=int, default=50, help="of those, each second")
+    parser.add_argument("--rounds", type=int, default=3)
+    given = parser.parse_args()
+    with servers() as at:
+        cases = {f"{size:,}": partial(measure, at, size, given.trickle, given.rate) for size in given.reports}
+        print_medians("reports/s", cases, given.rounds)
 
 
 if __name__ == "__main__":

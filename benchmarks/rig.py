@@ -11,6 +11,7 @@ import time
 import uuid
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import psutil
@@ -22,8 +23,7 @@ from dfo_trade_engine.events.topics import Topics
 from tools.services import Kafka, Postgres, fresh_database
 
 DFO = str(Path(sys.executable).with_name("dfo"))
-_PASSED = ("DFO_KAFKA_PRODUCER",)
-"""The only setting that the benchmarks take from the environment."""
+PRODUCERS = ("kafka-python", "confluent")
 
 
 class Timing(NamedTuple):
@@ -62,7 +62,7 @@ class Deployment:
 
     @property
     def environment(self):
-        others = {name: value for name, value in os.environ.items() if not name.startswith("DFO_") or name in _PASSED}
+        others = {name: value for name, value in os.environ.items() if not name.startswith("DFO_")}
         others.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package is compiled once, not at every start.
         return others | self.variables
 
@@ -122,6 +122,21 @@ def deployment(at, *contexts, **variables):
             ours = [topic for topic in admin.list_topics(timeout=30).topics if prefix in topic]
             for deletion in admin.delete_topics(ours).values():
                 deletion.result()
+
+
+def print_medians(unit, cases, rounds):
+    """Run each named case, which returns its rate and its other figures by name, in interleaved rounds."""
+    results = {name: [] for name in cases}
+    for round_ in range(rounds):
+        for name, measure in cases.items():
+            results[name].append(measure())
+            print(f"round {round_ + 1}: {name}: {results[name][-1][0]:,.0f} {unit}", flush=True)
+    columns = [unit, "range", *next(iter(results.values()))[0][1]]
+    print(f"\n| | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
+    for name, runs in results.items():
+        rates = sorted(rate for rate, _ in runs)
+        others = " | ".join(f"{median(figures[column] for _, figures in runs):,.0f}" for column in columns[2:])
+        print(f"| {name} | {median(rates):,.0f} | {rates[0]:,.0f} to {rates[-1]:,.0f} | {others} |")
 
 
 def require(condition, what):

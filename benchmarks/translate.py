@@ -1,49 +1,54 @@
-"""Times `dfo translate --once` over a topic of sandbox legs: `python -m benchmarks.translate [EVENTS]`."""
+"""Times `dfo translate --once` over a topic of sandbox legs: `python -m benchmarks.translate [LEGS ...]`."""
 
 import argparse
-import json
-import time
+from contextlib import ExitStack
+from functools import partial
 
-from benchmarks.rig import deployment, require, sandbox, servers
-from dfo_trade_engine.events.codec import decode, encode
-from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
-from dfo_trade_engine.trades import TradeSettings, translate_ice
+from msgspec.json import decode
+
+from benchmarks.rig import PRODUCERS, deployment, print_medians, require, sandbox, servers
+
+UPDATES = "DFO_TOPICS_ICE_TRADE_UPDATES"
 
 
 def essence_of_update(value):
-    event = json.loads(value)
+    event = decode(value)
     terms = event["ice"]["instrument"]
     return event["idempotencyKey"], event["lastUpdateTime"], terms["notional"], terms["deliveryDate"]
 
 
 def essence_of_trade(value):
-    event = json.loads(value)
+    event = decode(value)
     terms = event["product"]
     return event["idempotencyKey"], event["lastUpdateTime"], terms["notional"]["amount"], terms["valueDate"]
 
 
-def pure_microseconds(updates):
-    settings, started = TradeSettings(), time.process_time()
-    for value in updates:
-        encode(translate_ice(decode(value, IceTradeUpdate), settings))
-    return (time.process_time() - started) / len(updates) * 1e6
+def measure(at, topic, expected, producer):
+    with deployment(at, "trades", DFO_KAFKA_PRODUCER=producer) as deployed:
+        deployed.variables |= {UPDATES: topic, "DFO_TRADES_STREAM": deployed.variables["DFO_TOPICS_TRADE_UPDATES"]}
+        timing = deployed.dfo("translate", "--once")
+        trades = sorted(essence_of_trade(each.value()) for each in deployed.messages("DFO_TOPICS_TRADE_UPDATES"))
+    require(trades and trades == expected, "not one trade for each update")
+    cpu = timing.cpu_seconds / len(trades) * 1e6
+    return len(trades) / timing.seconds, {"own CPU, µs each": cpu, "peak MB": timing.megabytes}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("events", type=int, nargs="?", default=200_000, help="legs, of which 1%% give no event")
-    legs = parser.parse_args().events
-    with servers() as at, deployment(at, "trades") as deployed:
-        with sandbox(legs, seed=1) as ice:
-            deployed.variables |= ice | {"DFO_TRADES_STREAM": deployed.variables["DFO_TOPICS_TRADE_UPDATES"]}
-            deployed.dfo("poll")
-        timing = deployed.dfo("translate", "--once")
-        updates = [each.value() for each in deployed.messages("DFO_TOPICS_ICE_TRADE_UPDATES")]
-        trades = [essence_of_trade(each.value()) for each in deployed.messages("DFO_TOPICS_TRADE_UPDATES")]
-    require(trades and sorted(trades) == sorted(map(essence_of_update, updates)), "not one trade for each update")
-    print(f"{len(trades):,} events in {timing.seconds:.1f} s: {len(trades) / timing.seconds:,.0f} events/s")
-    print(f"Peak memory {timing.megabytes:.0f} MB. CPU for each event: {timing.cpu_seconds / len(trades) * 1e6:.0f} µs")
-    print(f"Decoding, translating and encoding alone: {pure_microseconds(updates):.0f} µs")
+    parser.add_argument("legs", type=int, nargs="*", default=[50_000, 500_000], help="1%% of them give no event")
+    parser.add_argument("--rounds", type=int, default=3)
+    given, cases = parser.parse_args(), {}
+    with servers() as at, ExitStack() as feeds:
+        for seed, legs in enumerate(given.legs, 3):
+            with sandbox(legs, seed=seed) as ice:
+                feed = feeds.enter_context(deployment(at, **ice))
+                feed.dfo("poll")
+            expected = sorted(essence_of_update(each.value()) for each in feed.messages(UPDATES))
+            for producer in PRODUCERS:
+                cases[f"{len(expected):,}, {producer}"] = partial(
+                    measure, at, feed.variables[UPDATES], expected, producer
+                )
+        print_medians("events/s", cases, given.rounds)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Times instruments from BOS's topic to QXT files: `python -m benchmarks.treasury [INSTRUMENTS] [--parked N]`."""
+"""Times instruments from BOS's topic to QXT files: `python -m benchmarks.treasury [INSTRUMENTS ...]`."""
 
 import argparse
 import json
@@ -6,10 +6,11 @@ import subprocess
 import sys
 import time
 from datetime import UTC, datetime
+from functools import partial
 
 import psutil
 
-from benchmarks.rig import DFO, deployment, require, servers
+from benchmarks.rig import DFO, PRODUCERS, deployment, print_medians, require, servers
 from dfo_runner.settings import Settings
 from dfo_runner.treasury.demo_bos import BOS_VARIABLES, messages_of, send
 from dfo_runner.wiring import migrate_context, open_publisher
@@ -48,10 +49,11 @@ def write_book(bos, size):
     return len(sets) * (DEALS_IN_A_SET + 1)
 
 
-def measure(at, size, parked):
+def measure(at, size, parked, producer):
     with deployment(at, "treasury", DFO_KAFKA_PARTITIONS="1", **BOS_VARIABLES) as deployed:
         inbox = deployed.folder / "quantum"
         deployed.variables |= {
+            "DFO_KAFKA_PRODUCER": producer,
             "DFO_TREASURY_START": "2024-01-01",
             "DFO_TREASURY_INPUTS": "bos-instruments",
             "DFO_TREASURY_STREAM": deployed.variables["DFO_TOPICS_BOS_INSTRUMENTS"],
@@ -75,10 +77,7 @@ def measure(at, size, parked):
     deals = {record: each for record, each in quantum.records.items() if record.startswith("FXDEAL")}
     require(all(each.fields["buyAmount"] == f"{record.split(':')[2]}.25" for record, each in deals.items()), "amounts")
     require(status["waiting"] == parked, "the parked instruments are not all still parked")
-    each = ", ".join(f"{name} {used / written * 1e6:.0f} µs" for name, used in cpu.items())
-    print(
-        f"{parked:>9,} parked: {written:,} in {seconds:.1f} s, {written / seconds:,.0f} instruments/s. CPU each: {each}"
-    )
+    return written / seconds, {f"{name}'s CPU, µs each": used / written * 1e6 for name, used in cpu.items()}
 
 
 def to_files(deployed, inbox, lines):
@@ -103,12 +102,18 @@ def to_files(deployed, inbox, lines):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("instruments", type=int, nargs="?", default=300_000)
-    parser.add_argument("--parked", type=int, nargs="+", default=[0, 100_000], help="one run with each of these")
-    arguments = parser.parse_args()
+    parser.add_argument("instruments", type=int, nargs="*", default=[20_000, 200_000])
+    parser.add_argument("--parked", type=int, default=100_000, help="the largest size is also run with these waiting")
+    parser.add_argument("--rounds", type=int, default=3)
+    given = parser.parse_args()
+    loads = [*((size, 0) for size in given.instruments), (max(given.instruments), given.parked)]
     with servers() as at:
-        for parked in arguments.parked:
-            measure(at, arguments.instruments, parked)
+        cases = {
+            f"{size:,}, {parked:,} parked, {producer}": partial(measure, at, size, parked, producer)
+            for size, parked in loads
+            for producer in PRODUCERS
+        }
+        print_medians("instruments/s", cases, given.rounds)
 
 
 if __name__ == "__main__":
