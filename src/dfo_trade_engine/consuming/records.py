@@ -1,8 +1,9 @@
 """A message as it is read, as it is understood, and as it is held back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+from functools import partial, reduce
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
 
@@ -70,11 +71,27 @@ V = TypeVar("V", bound=Versioned)
 
 def events_of(kind: type[V]) -> Reader[V]:
     """Return the reader of a topic that holds one of our events."""
+    return partial(_read_event, kind)
 
-    def read(record: Record) -> Incoming[V]:
-        if record.value is None:
-            raise InputError(f"A tombstone is not a valid {kind.__name__}.")
-        event = decode(record.value, kind)
-        return Incoming(event.key, event.version, event)
 
-    return read
+def _read_event(kind: type[V], record: Record) -> Incoming[V]:
+    if record.value is None:
+        raise InputError(f"A tombstone is not a valid {kind.__name__}.")
+    event = decode(record.value, kind)
+    return Incoming(event.key, event.version, event)
+
+
+@frozen
+class InSteps(Generic[E_co]):
+    """A reader whose event goes through further steps.
+
+    A batch takes each step together, which keeps the step's code in the processor's caches.
+    """
+
+    read: Reader[Any]
+    steps: Sequence[Callable[[Any], Any]]
+
+    def __call__(self, record: Record) -> Incoming[E_co] | None:
+        if (incoming := self.read(record)) is None:
+            return None
+        return incoming._replace(event=reduce(lambda event, step: step(event), self.steps, incoming.event))

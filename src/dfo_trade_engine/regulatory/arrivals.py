@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
-from dfo_trade_engine.consuming.records import Incoming, Reader, Record, events_of
+from dfo_trade_engine.consuming.records import InSteps, Reader, events_of
 from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.topics import Topics
@@ -12,8 +12,6 @@ from dfo_trade_engine.events.trade_update import TradeUpdate
 from dfo_trade_engine.regulatory.identifiers import trn_of
 from dfo_trade_engine.regulatory.normalising import normalise
 from dfo_trade_engine.regulatory.records import Terms
-
-_trade_update, _failure = events_of(TradeUpdate), events_of(IceTradeFailure)
 
 
 class Normalised(NamedTuple):
@@ -34,16 +32,13 @@ def case_key(event: TradeUpdate | Arrival) -> str:
 
 
 def readers(topics: Topics) -> Mapping[str, Reader[Arrival]]:
-    """They can be pickled, which those of `events_of` cannot."""
-    return {topics.trade_updates: _read_trade, topics.ice_trade_failures: _read_failure}
+    trades: Reader[Arrival] = InSteps(events_of(TradeUpdate), [_normalised])
+    return {topics.trade_updates: trades, topics.ice_trade_failures: events_of(IceTradeFailure)}
 
 
-def _read_trade(record: Record) -> Incoming[Arrival] | None:
-    if (incoming := _trade_update(record)) is None:
-        return None
-    event = incoming.event
-    trade = Normalised(
-        key=incoming.key,
+def _normalised(event: TradeUpdate) -> Normalised:
+    return Normalised(
+        key=event.key,
         trn=trn_of(event.source, event.id),
         version=event.version,
         terms=normalise(event),
@@ -51,8 +46,3 @@ def _read_trade(record: Record) -> Incoming[Arrival] | None:
         updated_at=event.last_update_time,
         is_terminated=event.lifecycle == "terminated",
     )
-    return Incoming(incoming.key, incoming.version, trade)
-
-
-def _read_failure(record: Record) -> Incoming[Arrival] | None:
-    return _failure(record)

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from dfo_trade_engine.consuming.publishing import Output, output_of
-from dfo_trade_engine.consuming.records import Incoming, Reader, Record, events_of
+from dfo_trade_engine.consuming.records import InSteps, Reader, events_of
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.ice_trade_update import Ebury, IceTradeUpdate
 from dfo_trade_engine.events.trade_update import (
@@ -33,17 +33,9 @@ _LIFECYCLES: dict[str, Lifecycle] = {
 _CAPACITIES: dict[str, Capacity] = {"deal": "DEAL", "mtch": "MTCH", "aotc": "AOTC"}
 
 
-_read_update = events_of(IceTradeUpdate)
-
-
 def ice_reader(settings: TradeSettings) -> Reader[Output]:
     """It can be pickled and gives encoded events, so that all of the work can go to another process."""
-    return partial(_translated, settings)
-
-
-def _translated(settings: TradeSettings, record: Record) -> Incoming[Output] | None:
-    incoming = _read_update(record)
-    return incoming and Incoming(incoming.key, incoming.version, output_of(translate_ice(incoming.event, settings)))
+    return InSteps(events_of(IceTradeUpdate), [partial(translate_ice, settings=settings), output_of])
 
 
 def translate_ice(event: IceTradeUpdate, settings: TradeSettings) -> TradeUpdate:

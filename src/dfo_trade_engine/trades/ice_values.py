@@ -26,7 +26,7 @@ def part(parent: Mapping[str, Any], key: str) -> Mapping[str, Any]:
 
 def at(leg: Mapping[str, Any], path: str) -> Any:
     value: Any = leg
-    for key in path.split("."):
+    for key in _keys(path):
         value = value.get(key) if type(value) is dict else None
     return value
 
@@ -71,6 +71,11 @@ def cut(name: str) -> Cut:
             hour = hour % 12 + 12 * (half == "pm") if half else hour
             return Cut(name=name, hour_minute_time=f"{hour:02}:{match['minute']}:00", business_center=centre)
     return Cut(name=name)
+
+
+@_remembered
+def _keys(path: str) -> list[str]:
+    return path.split(".")
 
 
 @_remembered
