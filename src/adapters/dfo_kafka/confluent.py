@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from confluent_kafka import KafkaError, KafkaException, Producer
+from confluent_kafka import KafkaError, KafkaException, Producer, murmur2
 
-from dfo_kafka.producers import partition_of, require_partitions
+from dfo_kafka.producers import require_partitions
 from dfo_kafka.settings import KafkaSettings
 from dfo_trade_engine.delivery.errors import DeliveryError
 from dfo_trade_engine.delivery.messages import Message, Position
@@ -82,7 +82,7 @@ def _last_of_each_partition(messages: Sequence[Message], partition_counts: Mappi
     for index in reversed(range(len(messages))):
         topic, key, _ = messages[index]
         if len(last[topic]) < partition_counts[topic]:
-            last[topic].setdefault(partition_of(key.encode(), partition_counts[topic]), index)
+            last[topic].setdefault(murmur2(key.encode(), partition_counts[topic]), index)
     return {index for found in last.values() for index in found.values()}
 
 
