@@ -14,7 +14,7 @@ K = TypeVar("K")
 
 class Stage(Protocol):
     def __call__(self, work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
-        """Yield the result for each item in order, working on one at a time.
+        """Yield the result for each item in order. Unless the work is pure, work on one at a time.
 
         Draw on `items` in the calling thread, a few ahead at most. Once closed, leave no work running.
         """

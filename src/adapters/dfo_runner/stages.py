@@ -7,9 +7,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import copy_context
 from itertools import chain
+from queue import SimpleQueue
 from typing import IO, Any, TypeVar
 
 from dfo_trade_engine.errors import DfoError
@@ -22,28 +23,26 @@ _PIPE_BYTES = 2**20
 
 
 def in_thread(work: Callable[[A], B], items: Iterable[A], ahead: int = 2) -> Generator[B]:
-    pending: deque[Future[B]] = deque()
+    failures: list[BaseException] = []
 
-    def after(earlier: Future[B] | None, item: A) -> B:
-        if earlier is not None:
-            earlier.result()  # Work that is queued behind a failure fails with it, and does not wait out its own.
-        return work(item)
+    def unless_failed(item: A) -> B:
+        if failures:
+            raise failures[0]  # Work that is queued behind a failure does not wait out its own.
+        try:
+            return work(item)
+        except BaseException as error:
+            failures.append(error)
+            raise
 
-    with ThreadPoolExecutor(1, thread_name_prefix="dfo-stage") as pool:
-        for item in items:
-            pending.append(pool.submit(copy_context().run, after, pending[-1] if pending else None, item))
-            while pending and (len(pending) > ahead or pending[0].done()):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    return _in_threads(unless_failed, items, 1, ahead)
 
 
-def in_process(work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
-    """For pure work that can be pickled. A short job never starts the process."""
+def in_process(work: Callable[[A], B], items: Iterable[A], workers: int = 1) -> Generator[B]:
+    """For pure work that can be pickled. A short job starts no process."""
     remaining, spent = iter(items), 0.0
     for item in remaining:
         if spent > _WORTH_A_PROCESS_SECONDS:
-            yield from _in_worker(work, chain([item], remaining))
+            yield from _in_workers(work, chain([item], remaining), workers)
             return
         started = time.thread_time()
         result = work(item)
@@ -51,20 +50,39 @@ def in_process(work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
         yield result
 
 
-def _in_worker(work: Callable[[A], B], items: Iterator[A]) -> Iterator[B]:
-    with _worker() as (requests, replies):
+def _in_threads(work: Callable[[A], B], items: Iterable[A], threads: int, ahead: int) -> Generator[B]:
+    pending: deque[Future[B]] = deque()
+    with ThreadPoolExecutor(threads, thread_name_prefix="dfo-stage") as pool:
+        for item in items:
+            pending.append(pool.submit(copy_context().run, work, item))
+            while pending and (len(pending) > ahead or pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
-        def hand_over(item: A) -> B:
-            try:
-                request = _pickled(item)
-            except RecursionError:
-                return work(item)  # Pickle cannot nest as deep as JSON can.
+
+def _in_workers(work: Callable[[A], B], items: Iterator[A], count: int) -> Iterator[B]:
+    idle: SimpleQueue[tuple[IO[bytes], IO[bytes]]] = SimpleQueue()
+
+    def hand_over(item: A) -> B:
+        try:
+            request = _pickled(item)
+        except RecursionError:
+            return work(item)  # Pickle cannot nest as deep as JSON can.
+        requests, replies = idle.get()
+        try:
             _send(request, requests)
             result: B = _receive(replies)
             return result
+        finally:
+            idle.put((requests, replies))
 
-        _send(_pickled(work), requests)
-        yield from in_thread(hand_over, items)
+    with ExitStack() as running:
+        for _ in range(count):
+            requests, replies = running.enter_context(_worker())
+            _send(_pickled(work), requests)
+            idle.put((requests, replies))
+        yield from _in_threads(hand_over, items, count, 2 * count)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from functools import partial
 from operator import call, mul
 
@@ -18,7 +19,7 @@ def every_job_is_long(monkeypatch):
     monkeypatch.setattr(stages, "_WORTH_A_PROCESS_SECONDS", -1)
 
 
-@pytest.fixture(params=[in_turn, stages.in_thread, stages.in_process])
+@pytest.fixture(params=[in_turn, stages.in_thread, stages.in_process, partial(stages.in_process, workers=2)])
 def stage(request):
     return request.param
 
@@ -44,7 +45,7 @@ def test_stage_draws_only_a_few_items_ahead(stage):
     results = stage(abs, items)
     next(results)
     results.close()
-    assert next(items) <= 4
+    assert next(items) <= 5
 
 
 def test_thread_does_no_more_work_after_a_failure():
@@ -71,9 +72,16 @@ def test_long_job_runs_in_a_process_that_ends_with_it():
         os.kill(worker, 0)
 
 
-def test_death_of_the_worker_is_an_error():
+def test_two_workers_share_the_job_and_a_slow_item_keeps_its_place():
+    results = list(stages.in_process(call, [partial(time.sleep, 0.3), *[os.getpid] * 8], workers=2))
+    assert results[0] is None
+    assert len({*results[1:]} - {os.getpid()}) == 2
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_death_of_a_worker_is_an_error(workers):
     with pytest.raises(DfoError, match="worker process ended early"):
-        list(stages.in_process(os._exit, [3, 3]))
+        list(stages.in_process(os._exit, [3] * 9, workers))
 
 
 def test_worker_ends_when_its_parent_is_gone():

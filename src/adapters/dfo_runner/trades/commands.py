@@ -1,5 +1,7 @@
 """`dfo translate`."""
 
+from functools import partial
+
 import click
 from attrs import asdict, evolve
 
@@ -30,9 +32,10 @@ def _follow(session: Session, once: bool, as_json: bool) -> None:
     if click.get_current_context().invoked_subcommand:
         return
     with open_translator(session.settings) as service:
-        # Only ICE's reader can be sent to another process.
+        # Only ICE's reader can be sent to another process. It is half of the work, and a third worker would wait.
         only_ice = set(session.settings.section(TradeSettings).sources) == {"ice"}
-        tally = (evolve(service, reading_stage=in_process) if only_ice else service).run(once=once, stop=session.stop)
+        stage = partial(in_process, workers=2) if only_ice else service.reading_stage
+        tally = evolve(service, reading_stage=stage).run(once=once, stop=session.stop)
     handled, repeats = count(tally.handled, "message"), count(tally.repeats, "repeat")
     show(asdict(tally), f"Translated {handled}, dropped {repeats}, held {tally.held}.", as_json=as_json)
 
