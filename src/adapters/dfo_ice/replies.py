@@ -11,6 +11,7 @@ from dfo_ice.redaction import Redactor
 from dfo_ice.settings import IceSettings
 from dfo_ice.transport import Reply
 from dfo_trade_engine.events.exact_json import loads
+from dfo_trade_engine.feed.documents import ERROR_KEYS, status_of
 from dfo_trade_engine.feed.domain.directory import Counterparty
 from dfo_trade_engine.feed.domain.leg import EncodedLeg, RawLeg
 from dfo_trade_engine.feed.domain.values import read_ice_id
@@ -20,8 +21,7 @@ from dfo_trade_engine.identifiers import IceLegId
 _REFUSALS = frozenset({400, 404, 409, 410, 413, 422, 500, 501})
 """Statuses that what we asked for may have caused, so that asking for less may succeed."""
 
-_ERROR_KEYS = ("errorMessage", "error", "errors")
-_MESSAGE_KEYS = ("message", *_ERROR_KEYS, "description")
+_MESSAGE_KEYS = ("message", *ERROR_KEYS, "description")
 _UNPARSABLE = (ValueError, ArithmeticError, RecursionError)
 
 
@@ -116,9 +116,7 @@ class ReplyReader:
         document = self._parsed(reply, reply.body)
         if not isinstance(document, dict):
             raise IceError(self.describe(reply, "gave a reply that is not a JSON object"))
-        # A gateway may leave the status out.
-        implied = "Failure" if any(document.get(key) for key in _ERROR_KEYS) else "Success"
-        status = _text(document.get("status", implied)).casefold()
+        status = status_of(document).casefold()
         if status == "failure":
             raise IceRefusedError(self.describe(reply, "reported a failure"))
         if status != "success":

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -13,7 +13,7 @@ from dfo_trade_engine.feed.domain.leg import MappedLeg, RawLeg, Rejection
 
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal)
 _VALUE_START = re.compile(r"[^\s\ufeff]")
-_ERROR_KEYS = ("errorMessage", "error", "errors")
+ERROR_KEYS = ("errorMessage", "error", "errors")
 
 
 def read_legs(document: bytes | str) -> list[RawLeg]:
@@ -64,15 +64,18 @@ def _legs_in(value: Any) -> list[Any]:
 
 
 def _is_reply(value: Any) -> bool:
-    marks = {"tradeLegs", "status", "requestId", *_ERROR_KEYS}
+    marks = {"tradeLegs", "status", "requestId", *ERROR_KEYS}
     return isinstance(value, dict) and "tradeLegId" not in value and not marks.isdisjoint(value)
 
 
+def status_of(reply: Mapping[str, Any]) -> str:
+    """A gateway may leave the status out."""
+    return str(reply.get("status", "Failure" if any(map(reply.get, ERROR_KEYS)) else "Success"))
+
+
 def _legs_of_reply(reply: dict[str, Any]) -> list[Any]:
-    error = next((reply[key] for key in _ERROR_KEYS if reply.get(key)), None)
-    status = str(reply.get("status", "Failure" if error else "Success"))
-    if status.casefold() != "success":
-        said = f": {said!r:.200}" if (said := error or reply.get("message")) else ""
+    if (status := status_of(reply)).casefold() != "success":
+        said = next((f": {reply[key]!r:.200}" for key in (*ERROR_KEYS, "message") if reply.get(key)), "")
         raise InputError(f"It holds a reply whose status is {status!r:.40}, not Success{said}.")
     if not isinstance(legs := reply.get("tradeLegs"), list):
         raise InputError("It holds a reply without the list tradeLegs.")

@@ -4,7 +4,7 @@ import logging
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property, update_wrapper
 from typing import Any
 
@@ -51,3 +51,16 @@ def command(function: Callable[..., None]) -> click.Command:
             sys.exit(2 if isinstance(error, SettingsError) else 1)
 
     return common_options(click.command(update_wrapper(invoke, function)))
+
+
+def with_subcommands(name: str, own: click.Command, others: Mapping[str, click.Command]) -> click.Group:
+    """Make a group that runs `own` when none of the others is named."""
+
+    def invoke(**options: Any) -> None:
+        assert own.callback
+        if not click.get_current_context().invoked_subcommand:
+            own.callback(**options)
+
+    return click.Group(
+        name, dict(others), invoke_without_command=True, callback=invoke, params=own.params, help=own.help
+    )

@@ -2,12 +2,11 @@
 
 from functools import partial
 
-import click
 from attrs import asdict, evolve
 
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import show
-from dfo_runner.cli.session import Session, command
+from dfo_runner.cli.session import Session, command, with_subcommands
 from dfo_runner.consuming.options import once_option
 from dfo_runner.consuming.recovery import OutputStream, recovery_commands
 from dfo_runner.settings import Settings
@@ -29,8 +28,6 @@ def _stream(settings: Settings) -> OutputStream:
 @json_option
 def _follow(session: Session, once: bool, as_json: bool) -> None:
     """Follow the sources' topics until stopped, and publish each trade as a trade update."""
-    if click.get_current_context().invoked_subcommand:
-        return
     with open_translator(session.settings) as service:
         # Only ICE's reader can be sent to another process. It is half of the work, and a third worker would wait.
         only_ice = set(session.settings.section(TradeSettings).sources) == {"ice"}
@@ -40,11 +37,4 @@ def _follow(session: Session, once: bool, as_json: bool) -> None:
     show(asdict(tally), f"Translated {handled}, dropped {repeats}, held {tally.held}.", as_json=as_json)
 
 
-translate = click.Group(
-    "translate",
-    commands=recovery_commands(_stream),
-    invoke_without_command=True,
-    callback=_follow.callback,
-    params=_follow.params,
-    help=_follow.help,
-)
+translate = with_subcommands("translate", _follow, recovery_commands(_stream))

@@ -11,7 +11,7 @@ from dfo_postgres.treasury.entities import SqlEntitiesTransaction
 from dfo_postgres.treasury.waiting import longest_waits
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import show
-from dfo_runner.cli.session import Session, command
+from dfo_runner.cli.session import Session, command, with_subcommands
 from dfo_runner.consuming.held import table_of
 from dfo_runner.consuming.options import once_option
 from dfo_runner.consuming.recovery import OutputStream, recovery_commands
@@ -40,21 +40,13 @@ def _stream(settings: Settings) -> OutputStream:
 @json_option
 def _follow(session: Session, once: bool, as_json: bool) -> None:
     """Follow BOS's changes until stopped. The first run publishes once it has read them all."""
-    if click.get_current_context().invoked_subcommand:
-        return
     with wiring.open_entities(session.settings) as service:
         tally = service.run(once=once, stop=session.stop)
     handled, repeats = count(tally.handled, "change"), count(tally.repeats, "repeat")
     show(asdict(tally), f"Applied {handled}, dropped {repeats}, held {tally.held}.", as_json=as_json)
 
 
-entities = click.Group(
-    "entities",
-    commands=recovery_commands(_stream),
-    invoke_without_command=True,
-    callback=_follow.callback,
-    params=_follow.params,
-)
+entities = with_subcommands("entities", _follow, recovery_commands(_stream))
 
 
 @command

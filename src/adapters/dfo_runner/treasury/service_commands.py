@@ -8,7 +8,7 @@ from attrs import asdict
 
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import say, show
-from dfo_runner.cli.session import Session, command
+from dfo_runner.cli.session import Session, command, with_subcommands
 from dfo_runner.consuming.options import once_option
 from dfo_runner.settings.sources import read_text
 from dfo_runner.treasury.service import accept_topic, open_service, open_service_state, restore_from_topic, service_of
@@ -25,8 +25,6 @@ _SEEDED_AT_ONCE = 5_000
 @json_option
 def _follow(session: Session, once: bool, as_json: bool) -> None:
     """Follow BOS and the trade updates until stopped, and publish what Quantum must import."""
-    if click.get_current_context().invoked_subcommand:
-        return
     with open_service(session.settings) as running:
         tally = running.run(once=once, stop=session.stop)
     read, repeats = count(tally.handled, "message"), count(tally.repeats, "repeat")
@@ -56,15 +54,8 @@ def _refuse(_: Session) -> None:
     )
 
 
-service = click.Group(
-    "service",
-    # The relay's errors name all three.
-    commands={"rebind": _rebind, "restore": _restore, "republish": _refuse},
-    invoke_without_command=True,
-    callback=_follow.callback,
-    params=_follow.params,
-    help=_follow.help,
-)
+# The relay's errors name all three.
+service = with_subcommands("service", _follow, {"rebind": _rebind, "restore": _restore, "republish": _refuse})
 
 
 @command
