@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeAlias
 
 from dfo_trade_engine.events.exact_json import JsonObject
 from dfo_trade_engine.events.ice_trade_failure import LegReference, Violation, quote
@@ -17,6 +17,8 @@ from dfo_trade_engine.feed.domain.settings import MappingSettings
 from dfo_trade_engine.feed.domain.values import read_date
 from dfo_trade_engine.feed.domain.violations import violation
 from dfo_trade_engine.identifiers import EburyLegId
+
+_Reading: TypeAlias = tuple[TradeLeg, list[Violation]]
 
 _MEANINGLESS_OUTSIDE_ICE = ("counterparty", "bookId")
 _ENVELOPE_BYTES = 320
@@ -36,18 +38,43 @@ def map_leg(
     `last_read` is the time of this leg's previous state, if one is known. It decides which of two
     readings a zoneless time has in the hour that repeats each autumn.
     """
+    return _judged(_read(_parsed(raw), settings, now, last_read), directory, settings)
+
+
+def map_legs(
+    raws: Iterable[RawLeg], directory: Directory, settings: MappingSettings, *, now: datetime
+) -> list[MappedLeg | Rejection]:
+    """`map_leg` for a few dozen. They take each step together, which keeps its code in the processor's caches."""
+    documents = [_parsed(raw) for raw in raws]
+    readings = [_read(document, settings, now, None) for document in documents]
+    return [_judged(reading, directory, settings) for reading in readings]
+
+
+def _parsed(raw: RawLeg) -> dict[str, Any] | Rejection:
     if type(raw) is EncodedLeg:
         try:
             raw = raw.parsed()
         except (ValueError, ArithmeticError, RecursionError):
             return unreadable("its JSON is too deep, has an absurd number or is not UTF-8")
-    if not isinstance(raw, dict):
-        return unreadable("it is not a JSON object")
+    return raw if isinstance(raw, dict) else unreadable("it is not a JSON object")
+
+
+def _read(
+    document: dict[str, Any] | Rejection, settings: MappingSettings, now: datetime, last_read: datetime | None
+) -> _Reading | Rejection:
+    if isinstance(document, Rejection):
+        return document
     found: list[Violation] = []
     try:
-        leg = read_leg(raw, settings, now, last_read, found)
+        return read_leg(document, settings, now, last_read, found), found
     except TooDeepError:
         return unreadable(f"it is nested more than {MAX_NESTING} levels deep")
+
+
+def _judged(reading: _Reading | Rejection, directory: Directory, settings: MappingSettings) -> MappedLeg | Rejection:
+    if isinstance(reading, Rejection):
+        return reading
+    leg, found = reading
     if leg.leg_id is None:
         found.append(violation("unreadable", "tradeLegId", None, "it has no tradeLegId"))
     id_ = identify(leg, settings, found)
