@@ -89,10 +89,13 @@ def _in_workers(work: Callable[[A], B], items: Iterator[A], count: int) -> Itera
 def _worker() -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     command = [sys.executable, "-P", "-m", "dfo_runner.worker"]
     pipe = subprocess.PIPE
-    process = subprocess.Popen(
-        command, _PIPE_BYTES, stdin=pipe, stdout=pipe, start_new_session=True, pipesize=_PIPE_BYTES
-    )
+    process = subprocess.Popen(command, _PIPE_BYTES, stdin=pipe, stdout=pipe, start_new_session=True)
     assert process.stdin and process.stdout
+    with suppress(ImportError, OSError):  # Only Linux has larger pipes, and it rations them.
+        from fcntl import F_SETPIPE_SZ, fcntl
+
+        for end in (process.stdin, process.stdout):
+            fcntl(end, F_SETPIPE_SZ, _PIPE_BYTES)
     try:
         yield process.stdin, process.stdout
     finally:

@@ -84,6 +84,14 @@ def test_death_of_a_worker_is_an_error(workers):
         list(stages.in_process(os._exit, [3] * 9, workers))
 
 
+def test_worker_does_without_a_larger_pipe(monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr("fcntl.fcntl", refuse)
+    assert list(stages.in_process(len, ["ab" * 100_000])) == [200_000]
+
+
 def test_worker_ends_when_its_parent_is_gone():
     ended = subprocess.run([sys.executable, "-m", "dfo_runner.worker"], input=b"", capture_output=True, timeout=30)
     assert (ended.returncode, ended.stderr) == (0, b"")
