@@ -8,7 +8,6 @@ from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from statistics import quantiles
 
-import psutil
 from confluent_kafka import Producer
 
 from benchmarks.rig import DFO, deployment, print_medians, require, servers
@@ -20,6 +19,7 @@ from dfo_trade_engine.regulatory.identifiers import trn_of
 from dfo_trade_engine.testing.trades import a_forward, a_trade_update, an_option
 
 CLIENTS, DATES = 100, 50
+FILE_SIZES = (1_000, 4_000)
 WARM_UP = 2 * CLIENTS
 PATIENCE_SECONDS = 600
 
@@ -43,9 +43,9 @@ def reporting(deployed):
     (deployed.folder / "none.csv").write_text("trade_id,trn\n")
     signed = ("--by", "benchmark", "--why", "timing")
     deployed.dfo("regulatory", "go-live", "--cut-over", "2022-01-01", "--reported", "none.csv", *signed)
-    with psutil.Popen([DFO, "regulatory", "run"], env=deployed.environment, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen([DFO, "regulatory", "run"], env=deployed.environment, stderr=subprocess.DEVNULL) as process:
         try:
-            yield process
+            yield
         finally:
             process.terminate()
 
@@ -95,22 +95,22 @@ def at_a_trickle(desk, arm, count, rate):
     return {"trickle p50, ms": cuts[49], "trickle p99, ms": cuts[98]}
 
 
-def measure(at, reports, trickle, rate):
+def measure(at, reports, file_size, trickle, rate):
     live = {"DFO_REGULATORY_MODE": "live", "DFO_REGULATORY_REPORTS_PER_MINUTE": "100000000"}
+    live["DFO_REGULATORY_BATCH_SIZE"] = str(file_size)
     with ArmServer() as arm, deployment(at, "trades", "regulatory", **live) as deployed:
         stream = deployed.variables["DFO_TOPICS_TRADE_UPDATES"]
         deployed.variables |= arm_variables(arm) | {"DFO_REGULATORY_STREAM": stream}
         desk = Desk(deployed, arm)
-        with reporting(deployed) as process:
+        with reporting(deployed):
             desk.publish(desk.next_trades(WARM_UP))
             desk.see_all_reported()
             waits = at_a_trickle(desk, arm, trickle, rate)
             speed = in_bulk(desk, arm, reports)
-            memory = sum(each.memory_info().rss for each in (process, *process.children())) / 1e6
         require(arm.register.live.keys() == set(desk.booked), "not one live report for each trade")
         require(arm.register.verdicts == {"new": len(desk.booked)}, "a report was repeated or rejected")
         require(f"{len(desk.booked):,} reported" in deployed.dfo("regulatory", "reconcile").output, "not reconciled")
-    return speed, {"MB at the end": memory, **waits}
+    return speed, waits
 
 
 def main():
@@ -121,7 +121,11 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     with servers() as at:
-        cases = {f"{size:,}": partial(measure, at, size, given.trickle, given.rate) for size in given.reports}
+        cases = {
+            f"{size:,}, in files of {file_size:,}": partial(measure, at, size, file_size, given.trickle, given.rate)
+            for size in given.reports
+            for file_size in FILE_SIZES
+        }
         print_medians("reports/s", cases, given.rounds)
 
 

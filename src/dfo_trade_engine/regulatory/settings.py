@@ -31,7 +31,7 @@ class RegulatorySettings:
     holidays: tuple[str, ...] = ()
     skew_seconds: float = 1
     reports_per_minute: int = 1_000
-    batch_size: int = 4_000
+    batch_size: int = 1_000
 
     def __attrs_post_init__(self) -> None:
         from dfo_trade_engine.regulatory.identifiers import is_lei  # Needs the `regulatory` extra.
