@@ -7,7 +7,7 @@ from attrs import evolve
 
 from dfo_trade_engine.delivery import binding, relay
 from dfo_trade_engine.feed import fetching, listing, windowing
-from dfo_trade_engine.feed.domain import decisions, ledger, outcomes, sightings
+from dfo_trade_engine.feed.domain import decisions, ledger, mapping, sightings
 from dfo_trade_engine.feed.domain.records import LedgerEntry
 from dfo_trade_engine.testing import InMemoryStream
 from tests.proof.checker import Kind
@@ -133,14 +133,14 @@ def unchanged_legs_are_published_again(patch):
 
 @bug(Kind.WRONG_CONTENT)
 def amounts_pass_through_a_float(patch):
-    map_leg = outcomes.map_leg
+    read_leg = mapping.read_leg
 
     def through_a_float(raw, *arguments, **named):
         if isinstance(notional := raw["instrument"]["notional"], Decimal):
             raw = raw | {"instrument": raw["instrument"] | {"notional": Decimal(str(float(notional)))}}
-        return map_leg(raw, *arguments, **named)
+        return read_leg(raw, *arguments, **named)
 
-    patch.setattr(outcomes, "map_leg", through_a_float)
+    patch.setattr(mapping, "read_leg", through_a_float)
 
 
 @bug(Kind.WRONG_CONTENT)
