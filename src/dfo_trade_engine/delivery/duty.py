@@ -1,6 +1,6 @@
 """Of the processes that append to one outbox, whichever holds the lease relays for all."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from datetime import datetime, timedelta
 
@@ -11,6 +11,7 @@ from dfo_trade_engine.delivery.ports import EventPublisher, StreamRepo
 from dfo_trade_engine.delivery.relay import Relay
 
 _TRY_LEASE_EVERY = timedelta(seconds=2)
+_CHECK_SECONDS = 0.2
 
 
 class RelayDuty:
@@ -28,11 +29,11 @@ class RelayDuty:
         self._relay: Relay | None = None
         self._refused_at: datetime | None = None
 
-    def turn(self) -> int:
+    def turn(self, should_stop: Callable[[], bool] = lambda: False) -> int:
         """Deliver the outbox if the lease is ours or can be had. Return the number of messages."""
         try:
             self._relay = self._relay or self._take_lease()
-            return self._relay.drain() if self._relay else 0
+            return self._relay.drain(should_stop) if self._relay else 0
         except LeaseLostError:
             self.close()
             return 0
@@ -40,9 +41,20 @@ class RelayDuty:
             self.close()
             raise
 
+    def see_through(self, stopped_within: Callable[[float], bool]) -> None:
+        """Wait until all that the outbox now holds is delivered. The lease may be a dead or a departing process's."""
+        with self._repo.reading() as state:
+            last = state.outbox.last_sequence()
+        while self._holds_any_up_to(last) and not stopped_within(_CHECK_SECONDS):
+            self.turn(lambda: stopped_within(0))
+
     def close(self) -> None:
         self._relay = None
         self._holding.close()
+
+    def _holds_any_up_to(self, sequence: int) -> bool:
+        with self._repo.reading() as state:
+            return any(row.sequence <= sequence for row in state.outbox.head(1))
 
     def _take_lease(self) -> Relay | None:
         now = self._clock()

@@ -44,6 +44,9 @@ class Outbox(Protocol):
     def head(self, limit: int) -> Sequence[OutboxRow]:
         """Return the oldest rows, oldest first."""
 
+    def last_sequence(self) -> int:
+        """Return the sequence of the newest row ever appended, or 0."""
+
     def remove(self, rows: Sequence[OutboxRow]) -> None:
         """Remove these rows, which `head` gave as the oldest."""
 
@@ -74,3 +77,6 @@ class StreamRepo(Protocol):
         Raise `LeaseLostError` if the lease has since been taken by another. Nobody can take it while
         the block runs, so what the block reads stays true until it commits.
         """
+
+    def reading(self) -> AbstractContextManager[StreamTransaction]:
+        """Read one moment's state, with no lease."""

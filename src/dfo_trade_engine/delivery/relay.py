@@ -40,10 +40,11 @@ class Relay:
     checks_at_next_claim: list[Callable[[], None]] = Factory(list)
     """Nothing is sent until these have passed with every other publisher shut out."""
 
-    def drain(self) -> int:
+    def drain(self, should_stop: Callable[[], bool] = lambda: False) -> int:
         """Deliver, in order, at least what was in the outbox at the call. Return the number of messages.
 
         It does not chase what is appended meanwhile, so an appender that waits for it is not starved.
+        `should_stop` is asked after each run.
         """
         with self.repo.transaction(self.lease) as transaction:
             if not transaction.outbox.head(1):
@@ -53,18 +54,26 @@ class Relay:
             for check in self.checks_at_next_claim:
                 check()
             self.checks_at_next_claim.clear()
-            # Read after the claim: a lease that is still ours now means that any successor claims after us.
-            with self.repo.transaction(self.lease) as transaction:
-                waiting = transaction.outbox.head(RUN_ROWS)
-            while run := run_of(waiting):
-                ends = self.publisher.publish([row.message for row in run])
-                delivered += len(run)
-                # Removed last, so a crash repeats the run instead of losing it.
+            while True:
+                # Read after the claim: a lease that is still ours now means that any successor claims after us.
                 with self.repo.transaction(self.lease) as transaction:
-                    outbox = transaction.outbox
-                    outbox.remove(run)
-                    outbox.bind(_advanced(outbox.bindings(), ends))
-                    waiting = () if len(run) == len(waiting) < RUN_ROWS else outbox.head(RUN_ROWS)
+                    waiting = transaction.outbox.head(RUN_ROWS)
+                delivered += self._deliver(waiting, should_stop)
+                if len(waiting) < RUN_ROWS or should_stop():
+                    return delivered
+
+    def _deliver(self, rows: Sequence[OutboxRow], should_stop: Callable[[], bool]) -> int:
+        delivered = 0
+        while run := run_of(rows[delivered:]):
+            ends = self.publisher.publish([row.message for row in run])
+            delivered += len(run)
+            # Removed last, so a crash repeats the run instead of losing it.
+            with self.repo.transaction(self.lease) as transaction:
+                outbox = transaction.outbox
+                outbox.remove(run)
+                outbox.bind(_advanced(outbox.bindings(), ends))
+            if should_stop():
+                break
         return delivered
 
 

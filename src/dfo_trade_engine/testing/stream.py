@@ -64,6 +64,9 @@ class InMemoryOutbox:
     def head(self, limit: int) -> Sequence[OutboxRow]:
         return list(islice(self._rows.read().values(), limit))
 
+    def last_sequence(self) -> int:
+        return self._counters.read().get("outbox", 0)
+
     def remove(self, rows: Sequence[OutboxRow]) -> None:
         for row in rows:
             self._rows.write().pop(row.sequence, None)

@@ -52,3 +52,28 @@ def test_a_holder_that_fails_gives_up_the_lease_and_keeps_the_outbox(rig, duties
         first.turn()
     rig.broker.place = "memory"
     assert turns(rig, "a1", second) == [1]
+
+
+def test_what_a_departing_holder_leaves_behind_is_seen_through(rig, duties):
+    first, second = duties
+    first.turn()
+    turns(rig, "a1 a2")
+    pauses = []
+
+    def pause(seconds):
+        if not pauses:
+            first.turn(lambda: True)
+            first.close()
+        pauses.append(seconds)
+        rig.clock.advance(seconds=seconds)
+
+    second.see_through(pause)
+    assert [message.value for message in rig.broker.topics["out"]] == [b"a1", b"a2"]
+
+
+def test_seeing_through_does_not_wait_for_later_appends(rig, duties):
+    first, second = duties
+    first.turn()
+    turns(rig, "a1")
+    second.see_through(lambda _: first.turn() and turns(rig, "a2"))
+    assert [message.value for message in rig.broker.topics["out"]] == [b"a1"]

@@ -42,6 +42,12 @@ def test_message_appended_during_the_last_run_waits_for_the_next_drain(relay, qu
     assert runs == [[A1], [B1]]
 
 
+def test_asked_to_stop_it_sends_one_run_and_keeps_the_rest(relay, queue, runs):
+    queue(A1, A2, B1)
+    assert [relay.drain(lambda: True), relay.drain()] == [1, 2]
+    assert runs == [[A1], [A2, B1]]
+
+
 def test_run_is_bounded_in_bytes(relay, queue, runs):
     half = b"x" * (RUN_BYTES // 2)
     queue(*(Message("t", key, half) for key in "abc"))

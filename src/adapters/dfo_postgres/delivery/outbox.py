@@ -40,12 +40,15 @@ class SqlOutbox:
         reach = outbox.c.last_sequence <= removed + limit + _PARCEL_MESSAGES
         return self._rows(reach & (outbox.c.first_sequence <= removed + limit))[:limit]
 
+    def last_sequence(self) -> int:
+        return int(self._session.values(select(self._mark("appended")))[0])
+
     def remove(self, rows: Sequence[OutboxRow]) -> None:
         if rows:
             self._remove_up_to(rows[-1].sequence)
 
     def clear(self) -> None:
-        self._remove_up_to(self._session.values(select(self._mark("appended")))[0])
+        self._remove_up_to(self.last_sequence())
 
     def count(self) -> int:
         return int(self._session.values(select(self._mark("appended") - self._mark("removed")))[0])

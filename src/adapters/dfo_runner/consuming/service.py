@@ -18,7 +18,6 @@ from dfo_trade_engine.delivery.duty import RelayDuty
 from dfo_trade_engine.stages import Stage, in_turn
 
 _LONGEST_PAUSE_SECONDS = 15
-_OUTBOX_CHECK_SECONDS = 0.2
 
 
 @frozen(kw_only=True)
@@ -71,7 +70,7 @@ class ConsumerService:
                     turns.popleft().result()
                 # One turn at work and one waiting, which will see whatever this batch appended.
                 if self.duty and len(turns) < 2:
-                    turns.append(relay.submit(self.duty.turn))
+                    turns.append(relay.submit(self.duty.turn, stop.is_set))
 
             follow(
                 self.consumer,
@@ -84,14 +83,4 @@ class ConsumerService:
         for turn in turns:
             turn.result()
         if once and self.duty:
-            self._see_outbox_move(self.duty, stop)
-
-    def _see_outbox_move(self, duty: RelayDuty, stop: threading.Event) -> None:
-        """The lease may be a dead process's, and then nobody is relaying until it lapses."""
-        stuck = self._oldest_unsent()
-        while stuck and self._oldest_unsent() == stuck and not stop.wait(_OUTBOX_CHECK_SECONDS):
-            duty.turn()
-
-    def _oldest_unsent(self) -> list[int]:
-        with self.consumer.repo.reading() as state:
-            return [row.sequence for row in state.outbox.head(1)]
+            self.duty.see_through(stop.wait)

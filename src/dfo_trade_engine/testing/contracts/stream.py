@@ -104,6 +104,15 @@ class StreamRepoContract:
         assert messages(waiting(repo, lease)) == sent
         assert messages(waiting(repo, lease, limit=3)) == sent[:3]
 
+    def test_the_last_sequence_outlives_its_row(self, repo: StreamRepo, lease: Lease) -> None:
+        with repo.reading() as state:
+            assert state.outbox.last_sequence() == 0
+        append(repo, lease, A, B)
+        a, b = waiting(repo, lease)
+        remove(repo, lease, a, b)
+        with repo.reading() as state:
+            assert state.outbox.last_sequence() == b.sequence
+
     def test_only_the_given_rows_are_removed(self, repo: StreamRepo, lease: Lease) -> None:
         append(repo, lease, A, B, C)
         append(repo, lease, D)
