@@ -115,6 +115,7 @@ def deployment(at, *contexts, **variables):
         deployed.dfo("migrate")
         if contexts:
             deployed.dfo("migrate", *contexts)
+        os.sync()  # Or this run would wait for the disk to take the last one's files.
         try:
             yield deployed
         finally:

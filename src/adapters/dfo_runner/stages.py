@@ -37,12 +37,12 @@ def in_thread(work: Callable[[A], B], items: Iterable[A], ahead: int = 2) -> Gen
     return _in_threads(unless_failed, items, 1, ahead)
 
 
-def in_process(work: Callable[[A], B], items: Iterable[A], workers: int = 1) -> Generator[B]:
+def in_process(work: Callable[[A], B], items: Iterable[A], workers: int = 1, ahead: int = 2) -> Generator[B]:
     """For pure work that can be pickled. A short job starts no process."""
     remaining, spent = iter(items), 0.0
     for item in remaining:
         if spent > _WORTH_A_PROCESS_SECONDS:
-            yield from _in_workers(work, chain([item], remaining), workers)
+            yield from _in_workers(work, chain([item], remaining), workers, ahead)
             return
         started = time.thread_time()
         result = work(item)
@@ -61,7 +61,7 @@ def _in_threads(work: Callable[[A], B], items: Iterable[A], threads: int, ahead:
             yield pending.popleft().result()
 
 
-def _in_workers(work: Callable[[A], B], items: Iterator[A], count: int) -> Iterator[B]:
+def _in_workers(work: Callable[[A], B], items: Iterator[A], count: int, ahead: int) -> Iterator[B]:
     idle: SimpleQueue[tuple[IO[bytes], IO[bytes]]] = SimpleQueue()
 
     def hand_over(item: A) -> B:
@@ -82,14 +82,15 @@ def _in_workers(work: Callable[[A], B], items: Iterator[A], count: int) -> Itera
             requests, replies = running.enter_context(_worker())
             _send(_pickled(work), requests)
             idle.put((requests, replies))
-        yield from _in_threads(hand_over, items, count, 2 * count)
+        yield from _in_threads(hand_over, items, count, ahead)
 
 
 @contextmanager
 def _worker() -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     command = [sys.executable, "-P", "-m", "dfo_runner.worker"]
     pipe = subprocess.PIPE
-    process = subprocess.Popen(command, _PIPE_BYTES, stdin=pipe, stdout=pipe, start_new_session=True)
+    # In a group of its own, so that Ctrl-C is for the parent to act on.
+    process = subprocess.Popen(command, _PIPE_BYTES, stdin=pipe, stdout=pipe, process_group=0)
     assert process.stdin and process.stdout
     with suppress(ImportError, OSError):  # Only Linux has larger pipes, and it rations them.
         from fcntl import F_SETPIPE_SZ, fcntl

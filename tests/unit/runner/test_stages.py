@@ -45,7 +45,7 @@ def test_stage_draws_only_a_few_items_ahead(stage):
     results = stage(abs, items)
     next(results)
     results.close()
-    assert next(items) <= 5
+    assert next(items) <= 4
 
 
 def test_thread_does_no_more_work_after_a_failure():

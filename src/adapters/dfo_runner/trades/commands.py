@@ -31,7 +31,7 @@ def _follow(session: Session, once: bool, as_json: bool) -> None:
     with open_translator(session.settings) as service:
         # Only ICE's reader can be sent to another process. It is half of the work, and a third worker would wait.
         only_ice = set(session.settings.section(TradeSettings).sources) == {"ice"}
-        stage = partial(in_process, workers=2) if only_ice else service.reading_stage
+        stage = partial(in_process, workers=2, ahead=8) if only_ice else service.reading_stage
         tally = evolve(service, reading_stage=stage).run(once=once, stop=session.stop)
     handled, repeats = count(tally.handled, "message"), count(tally.repeats, "repeat")
     show(asdict(tally), f"Translated {handled}, dropped {repeats}, held {tally.held}.", as_json=as_json)
