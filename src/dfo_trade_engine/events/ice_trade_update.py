@@ -17,18 +17,18 @@ def _identifies_a_state(_: object, __: object, ice: JsonObject) -> None:
         raise ValueError("ice needs a tradeLegId and a lastUpdateTime")
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Client:
     id: str
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class LiquidityProvider:
     id: str | None
     name: str
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Ebury:
     """What the leg means to Ebury. Exactly one of `client` and `liquidity_provider` is set."""
 
@@ -42,7 +42,7 @@ class Ebury:
         return self.client.id if self.client else None
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class IceTradeUpdate:
     schema_version: int = 1
     id: EburyLegId

@@ -18,7 +18,7 @@ ProductType: TypeAlias = Literal[
 ]
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Counterparty:
     """Ebury is always the other party."""
 
@@ -29,7 +29,7 @@ class Counterparty:
     """A liquidity provider always has one, and a client never."""
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Package:
     """Trades that were sold as one, such as the legs of a swap or of a dynamic forward."""
 
@@ -37,20 +37,20 @@ class Package:
     name: str | None
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Execution:
     time: datetime | None = None
     trader: str | None = None
     capacity: Capacity | None = None
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Money:
     currency: str
     amount: Decimal
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Payment:
     payer: Side
     receiver: Side
@@ -59,7 +59,7 @@ class Payment:
     """Never negative: the payer gives the direction."""
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Rate:
     """A rate as it was dealt, never inverted. The currencies are in alphabetical order."""
 
@@ -78,7 +78,7 @@ class Rate:
         return self.currency2 if self.quote_basis == "Currency2PerCurrency1" else self.currency1
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Cut:
     """The time of day at which an option expires."""
 
@@ -89,13 +89,13 @@ class Cut:
     """FpML's code, such as `USNY`."""
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Barrier:
     type: Literal["knockIn", "knockOut"]
     trigger_rate: Rate | None
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Trigger:
     """A digital option pays if the rate, as quoted here, ends on this side of the level."""
 
@@ -103,14 +103,14 @@ class Trigger:
     trigger_rate: Rate
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Settlement:
     type: Literal["delivery", "cash"]
     currency: str | None = None
     """What a cash settlement is paid in."""
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Product:
     """A term is None if the type has no such term, or if `TradeUpdate.incomplete` says why it is not known."""
 
@@ -140,7 +140,7 @@ class Product:
     trigger: Trigger | None = field(default=None, metadata=OMIT_IF_DEFAULT)
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Gap:
     """Why an event does not give the full terms."""
 
@@ -150,7 +150,7 @@ class Gap:
     message: str
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class TradeUpdate:
     schema_version: int = 1
     id: str

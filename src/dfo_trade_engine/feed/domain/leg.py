@@ -43,7 +43,7 @@ class EncodedLeg(Mapping[str, Any]):
         return EncodedLeg, (self.leg_id, self.json)
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class TradeLeg:
     """A leg with its values read. One that is absent or could not be read is None."""
 
@@ -65,7 +65,7 @@ class TradeLeg:
         return value_at(self.ice, path)
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class MappedLeg:
     """A valid leg: an event's content. It has no version, since only the ledger can give one."""
 
@@ -79,7 +79,7 @@ class MappedLeg:
     source: TradeLeg
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Rejection:
     """An invalid leg, with everything that is wrong with it."""
 

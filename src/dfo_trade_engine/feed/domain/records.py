@@ -20,7 +20,7 @@ Drastic: TypeAlias = Literal["deleted", "replaced", "failed", "unreadable", "mov
 """A change that takes a trade away from consumers, leaves them with a stale one, or gives it to another client."""
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class LedgerEntry:
     """The last event of one Ebury id."""
 
@@ -34,7 +34,7 @@ class LedgerEntry:
     event: bytes
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True)
 class Sighting:
     """What we know of one ICE leg, valid or not."""
 
