@@ -12,6 +12,8 @@ if __name__ == "__main__":
     # A service manager may signal every process, and the parent still has to finish the slice in hand.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     tune_process()
+    with suppress(AttributeError, OSError):
+        os.nice(5)  # The parent cannot be split, so it goes first and the workers fill its waits.
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):
         work = pickle.load(sys.stdin.buffer)
         while True:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NoReturn, TypeAlias, TypeVar, cast
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 from dfo_trade_engine.consuming.records import Incoming, InSteps, Reader, Record
 from dfo_trade_engine.consuming.triage import Fault
@@ -35,16 +35,18 @@ def fault_of(error: Exception, *, may_pass: bool) -> Fault:
 
 
 def _read(reader: Reader[E], records: Iterable[Record]) -> list[Understood[E]]:
-    if not isinstance(reader, InSteps):
-        return [_checked(each) if isinstance(each, Incoming) else each for each in _attempt(reader, records)]
-    understood = _read(reader.read, records)
+    first, steps = (reader.read, reader.steps) if isinstance(reader, InSteps) else (reader, ())
+    understood = _attempt(first, records)
     places = [at for at, each in enumerate(understood) if isinstance(each, Incoming)]
-    events = [each.event for each in understood if isinstance(each, Incoming)]
-    for step in reader.steps:
+    events = [understood[at].event for at in places]
+    for step in steps:
         events = _attempt(step, events)
     for at, event in zip(places, events, strict=True):
-        key, version, _ = cast("Incoming[Any]", understood[at])
-        understood[at] = event if isinstance(event, Fault) else Incoming(key, version, event)
+        key, version, _ = understood[at]
+        if version is not None and not 0 <= version < _VERSIONS:
+            understood[at] = Fault(reason="The version is negative or too large.", may_pass=False)
+        elif steps:
+            understood[at] = event if isinstance(event, Fault) else Incoming(key, version, event)
     return understood
 
 
@@ -57,12 +59,6 @@ def _attempt(step: Callable[[Any], Any], values: Iterable[Any]) -> list[Any]:
         except Exception as error:  # noqa: BLE001
             results.append(fault_of(error, may_pass=False))
     return results
-
-
-def _checked(incoming: Incoming[E]) -> Understood[E]:
-    if incoming.version is not None and not 0 <= incoming.version < _VERSIONS:
-        return Fault(reason="The version is negative or too large.", may_pass=False)
-    return incoming
 
 
 def _unread(record: Record) -> NoReturn:
