@@ -43,7 +43,7 @@ class Relay:
     def drain(self, should_stop: Callable[[], bool] = lambda: False) -> int:
         """Deliver, in order, at least what was in the outbox at the call. Return the number of messages.
 
-        It does not chase what is appended meanwhile, so an appender that waits for it is not starved.
+        It reads the outbox again only after a full read, so it does not chase a trickle of appends.
         `should_stop` is asked after each run.
         """
         with self.repo.transaction(self.lease) as transaction:

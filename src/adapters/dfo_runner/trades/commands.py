@@ -29,7 +29,7 @@ def _stream(settings: Settings) -> OutputStream:
 def _follow(session: Session, once: bool, as_json: bool) -> None:
     """Follow the sources' topics until stopped, and publish each trade as a trade update."""
     with open_translator(session.settings) as service:
-        # Only ICE's reader can be sent to another process. It is half of the work, and a third worker would wait.
+        # Only ICE's reader can be sent to another process. It is about half of the work.
         only_ice = set(session.settings.section(TradeSettings).sources) == {"ice"}
         stage = partial(in_process, workers=2, ahead=8) if only_ice else service.reading_stage
         tally = evolve(service, reading_stage=stage).run(once=once, stop=session.stop)
