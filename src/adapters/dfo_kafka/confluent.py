@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Producer, murmur2
@@ -60,8 +60,10 @@ class ConfluentProducer:
 
     def close(self) -> None:
         # The client's own `close` would wait to send what is queued.
-        self._producer.purge(blocking=False)
-        self._producer.poll(0)
+        # A fenced producer may still have its fatal error to raise, which is of no use now.
+        with suppress(DeliveryError, SettingsError), self._translated():
+            self._producer.purge(blocking=False)
+            self._producer.poll(0)
         del self._producer
 
     @contextmanager
@@ -69,12 +71,23 @@ class ConfluentProducer:
         kafka = f"Kafka at {self._settings.bootstrap_servers}"
         try:
             yield
-        except KafkaException as raised:
-            error = raised.args[0]
+        except (KafkaException, SystemError) as raised:
+            error = _kafka_error(raised)
             cause = " ".join(error.str().split())[:300]
             if error.code() in _DENIED:
                 raise SettingsError(f"{kafka} denied access. Check the ACLs in docs/kafka.md ({cause}).") from None
             raise DeliveryError(f"A request to {kafka} failed ({cause}).") from None
+
+
+def _kafka_error(raised: BaseException) -> KafkaError:
+    """The client runs delivery callbacks with a fatal error already raised, which Python wraps in a `SystemError`."""
+    cause: BaseException | None = raised
+    while isinstance(cause, SystemError):
+        cause = cause.__cause__
+    if not isinstance(cause, KafkaException):
+        raise raised
+    error: KafkaError = cause.args[0]
+    return error
 
 
 def _last_of_each_partition(messages: Sequence[Message], partition_counts: Mapping[str, int]) -> set[int]:
@@ -105,5 +118,7 @@ def _config(settings: KafkaSettings, transactional_id: str) -> dict[str, Any]:
         "linger.ms": 1000,
         "retry.backoff.ms": 10,
         "enable.metrics.push": False,
+        # Its fatal errors reach us as exceptions. Queued, they stay out of the JSON lines on standard error.
         "log_level": 0,
+        "log.queue": True,
     }

@@ -128,14 +128,16 @@ def test_added_partitions_are_seen_and_no_key_is_placed_by_the_old_count(setting
 
 
 @pytest.mark.parametrize("producer", ["kafka-python", "confluent"])
-def test_a_paused_former_leader_is_fenced(settings, connect, topic):
+@pytest.mark.parametrize("more", [0, 200])
+def test_a_paused_former_leader_is_fenced(settings, connect, topic, more, capfd):
     former, successor = connect(settings), connect(settings)
     zero, one, two = numbered(topic, range(3), key="same")
     deliver(former, [zero])
     with former.claim(FIRST):
         deliver(successor, [two], SECOND)
         with pytest.raises(DeliveryError, match="fenced"):
-            former.publish([one])
+            former.publish([one, *numbered(topic, range(more))])
+    assert capfd.readouterr().err == ""
     assert [record.value() for record in consume(settings, topic, 2)] == values([zero, two])
 
 
