@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
@@ -70,7 +70,9 @@ def _time_format(_: object, attribute: "Attribute[str]", time_format: str) -> No
     # A coarser format would move a window's bounds, and an offset would name one pass of a repeated hour.
     sample = datetime.fromisoformat("2131-11-23 14:45:56")
     with suppress(ValueError):
-        if datetime.strptime(sample.strftime(time_format), time_format) == sample:  # noqa: DTZ007
+        written = sample.strftime(time_format)
+        has_zone = written != sample.replace(tzinfo=UTC).strftime(time_format)
+        if not has_zone and datetime.strptime(written, time_format) == sample:  # noqa: DTZ007
             return
     raise _wrong(attribute, "must be a strftime format with the full date, the time to the second, and no zone")
 
