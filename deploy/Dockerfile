@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t dfo-trade-engine:0.1.0 .
-ARG PYTHON_IMAGE=python:3.11-slim
+ARG PYTHON_IMAGE=python:3.15-slim
 
 FROM ${PYTHON_IMAGE} AS build
 ARG EXTRAS=service

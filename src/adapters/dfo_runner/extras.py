@@ -19,7 +19,6 @@ EXTRAS = {
     "stdnum": "regulatory",
     "tenacity": "service",
     "typed_settings": "settings",
-    "zstandard": "sql",
 }
 
 

@@ -8,9 +8,9 @@ become visible in order. `removed` is the last sequence delivered, and a parcel 
 import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from compression import zstd
 
 import msgspec
-import zstandard
 from sqlalchemy import ColumnElement, case, delete, func, or_, select
 
 from dfo_postgres.delivery import tables
@@ -79,7 +79,7 @@ class SqlOutbox:
 
     def _parcel(self, first: int, messages: Sequence[Message]) -> Row:
         keys = msgspec.json.encode([message.key for message in messages]).decode()
-        packed = zstandard.compress(msgspec.msgpack.encode(messages), 1)
+        packed = zstd.compress(msgspec.msgpack.encode(messages), 1)
         return self._stream, first + len(messages) - 1, first, keys, packed
 
     def _rows(self, condition: ColumnElement[bool]) -> list[OutboxRow]:
@@ -92,7 +92,7 @@ class SqlOutbox:
         return [
             OutboxRow(sequence, message)
             for delivered, first, packed in self._session.rows(parcels)
-            for sequence, message in enumerate(_unpack(zstandard.decompress(packed)), first)
+            for sequence, message in enumerate(_unpack(zstd.decompress(packed)), first)
             if sequence > delivered
         ]
 
