@@ -1,12 +1,13 @@
 """Reads `auth.031.001.01`, bare or in its envelope."""
 
 import re
-from typing import Any, get_args
+from typing import Any
 
 from lxml.etree import _Element
 
 from dfo_arm.schemas import Schemas, parse
 from dfo_arm.writing import NAMESPACE
+from dfo_trade_engine.choices import choices
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.ice_trade_failure import quote
 from dfo_trade_engine.regulatory.feedback import Advice, FeedbackError, FileStatus, Outcome, RecordStatus
@@ -63,7 +64,7 @@ def _text(parent: _Element, path: str) -> str:
 
 
 def _code(parent: _Element, path: str, codes: object) -> Any:
-    if (text := _text(parent, path)) not in get_args(codes):
+    if (text := _text(parent, path)) not in choices(codes):
         raise InputError(f"Its {path} is {text!r:.20}, which is not a status.")
     return text
 

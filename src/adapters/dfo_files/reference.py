@@ -4,9 +4,10 @@ import re
 import reprlib
 from pathlib import Path
 from threading import Lock
-from typing import Any, get_args
+from typing import Any
 
 from dfo_files.table import Row, read_table
+from dfo_trade_engine.choices import choices
 from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.regulatory.identifiers import is_trn
@@ -49,11 +50,11 @@ def read_references(path: Path) -> dict[Need, Reference]:
     for row in read_table(path, ("kind", "key", "id"), ("scheme", "country", "capacity", "scope")):
         kind: Any = row["kind"].lower()
         scope: Any = re.sub("[ _]", "-", row["scope"].lower())
-        if kind not in get_args(Kind):
+        if kind not in choices(Kind):
             raise row.error(f"the kind is {reprlib.repr(row['kind'])}. It must be counterparty, instrument or trader.")
-        if scope not in get_args(Scope) or _SCOPES.get(scope, kind) != kind:
-            choices = " or ".join(f"{name} ({owner})" for name, owner in _SCOPES.items())
-            raise row.error(f"the scope is {reprlib.repr(row['scope'])}. It must be blank, {choices}.")
+        if scope not in choices(Scope) or _SCOPES.get(scope, kind) != kind:
+            allowed = " or ".join(f"{name} ({owner})" for name, owner in _SCOPES.items())
+            raise row.error(f"the scope is {reprlib.repr(row['scope'])}. It must be blank, {allowed}.")
         codes = {name: row[name].upper() for name in ("id", "scheme", "country", "capacity")}
         reference = Reference(scope=scope, **codes)
         if found.setdefault((kind, reference_key(_name(row, "key"))), reference) != reference:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from itertools import islice
-from typing import get_args
 
 from attrs import frozen
 
 from dfo_trade_engine.alerts import Alert
+from dfo_trade_engine.choices import choices
 from dfo_trade_engine.consuming.records import Held
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.codec import decode
@@ -59,12 +59,12 @@ class Reconciliation:
 def status(office: Office) -> Status:
     """The clocks run for all that the ARM has not confirmed, dead letters included."""
     with office.repo.reading() as state:
-        gate, alerts, counts = state.gate.get(), state.alerts.all(), state.cases.counts(get_args(State))
+        gate, alerts, counts = state.gate.get(), state.alerts.all(), state.cases.counts(choices(State))
         dead = [message.since for message in _held_messages(state)]
         stopped = ("pending",) if gate.go_lives else ("pending", "queued")
         owed = dead + [since for standing, since in state.cases.owed() if standing not in stopped]
     now, settings, deadlines = office.clock(), office.settings, office.deadlines
-    states = {_shown(name, gate.cut_over): counts.get(name, 0) for name in get_args(State)}
+    states = {_shown(name, gate.cut_over): counts.get(name, 0) for name in choices(State)}
     return Status(
         cut_over=gate.cut_over,
         states=states | {DEAD_LETTER: len(dead)},

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import get_args
 
 import click
 from sqlalchemy import Engine
@@ -15,12 +14,13 @@ from dfo_runner.cli.output import printable, show
 from dfo_runner.cli.session import Session, command
 from dfo_runner.consuming.wiring import CONTEXT
 from dfo_runner.wiring import open_engine, system_clock
+from dfo_trade_engine.choices import choices
 from dfo_trade_engine.consuming import Held, holding
 from dfo_trade_engine.consuming.records import HoldKind
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.wording import count
 
-_KINDS = get_args(HoldKind)
+_KINDS = choices(HoldKind)
 _PAGE = 500
 _SEQUENCE = click.IntRange(0, 2**63 - 1)
 

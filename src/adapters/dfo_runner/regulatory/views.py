@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import get_args
 
 import click
 from attrs import asdict
@@ -17,6 +16,7 @@ from dfo_runner.cli.session import Session, command
 from dfo_runner.consuming.held import table_of
 from dfo_runner.regulatory.wiring import open_office
 from dfo_runner.wiring import open_publisher
+from dfo_trade_engine.choices import choices
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.regulatory import accounting
@@ -40,7 +40,7 @@ def status(session: Session, as_json: bool) -> None:
 
 
 @command
-@click.option("--state", "states", multiple=True, type=click.Choice(get_args(State)), help="Default: held and review.")
+@click.option("--state", "states", multiple=True, type=click.Choice(choices(State)), help="Default: held and review.")
 @click.option("--limit", type=click.IntRange(1, 1_000_000), default=50, show_default=True)
 @json_option
 def list_cases(session: Session, states: Sequence[State], limit: int, as_json: bool) -> None:

@@ -27,6 +27,7 @@ _EXPECTED: dict[object, str] = {
 def convert(given: Given, annotation: Any) -> Any:
     if get_origin(annotation) is UnionType:
         [annotation] = [each for each in get_args(annotation) if each is not NoneType]
+    annotation = getattr(annotation, "__value__", annotation)  # Behind a `type` alias.
     kind = get_origin(annotation) or annotation
     written = _pointed_at(given) if given.is_pointer else given.value
     if kind is Any:  # The field has a converter of its own.

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import get_args
 
 import click
 from attrs import asdict
@@ -16,6 +15,7 @@ from dfo_runner.consuming.options import once_option
 from dfo_runner.settings import Settings
 from dfo_runner.settings.values import parse_time
 from dfo_runner.treasury.gateway_wiring import load_layout, open_gateway, open_gateway_state
+from dfo_trade_engine.choices import choices
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.codec import format_time
 from dfo_trade_engine.treasury.gateway import comparing
@@ -51,7 +51,7 @@ def gateway(session: Session, once: bool, move_cut_over: bool, as_json: bool) ->
 def files(session: Session, everything: bool, as_json: bool) -> None:
     """List the gateway's files that have failed or are on their way."""
     with open_gateway_state(session.settings) as repo, repo.reading() as state:
-        found = state.files.in_states(*(get_args(FileState) if everything else _UNFINISHED))
+        found = state.files.in_states(*(choices(FileState) if everything else _UNFINISHED))
     lines = [
         f"{file.name}  {file.state:9}  {format_time(file.cut_at)}  instruments: {file.instruments:,}" for file in found
     ]

@@ -1,7 +1,6 @@
 """`dfo treasury service`, `seed` and `switch`."""
 
 from pathlib import Path
-from typing import get_args
 
 import click
 from attrs import asdict
@@ -12,6 +11,7 @@ from dfo_runner.cli.session import Session, command, with_subcommands
 from dfo_runner.consuming.options import once_option
 from dfo_runner.settings.sources import read_text
 from dfo_runner.treasury.service import accept_topic, open_service, open_service_state, restore_from_topic, service_of
+from dfo_trade_engine.choices import choices
 from dfo_trade_engine.errors import InputError, SettingsError
 from dfo_trade_engine.events.instrument import CREATION_ORDER
 from dfo_trade_engine.treasury.service.claims import Owner
@@ -75,7 +75,7 @@ def seed(session: Session, file: Path, as_json: bool) -> None:
 
 @command
 @click.argument("kinds", nargs=-1, required=True)
-@click.option("--to", "owner", type=click.Choice(get_args(Owner)), required=True, help="The new owner.")
+@click.option("--to", "owner", type=click.Choice(choices(Owner)), required=True, help="The new owner.")
 @click.option("--by", required=True, metavar="NAME", help="Who decided it.")
 @click.option("--why", required=True, metavar="TEXT", help="The reason, for the record.")
 @json_option

@@ -1,11 +1,12 @@
 """What the treasury service is told."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from attrs import field, frozen, validators
 
+from dfo_trade_engine.choices import choices
 from dfo_trade_engine.errors import SettingsError
 
 Input: TypeAlias = Literal["bos-instruments", "bos-changes", "broker-deals", "ice-trades"]
@@ -16,7 +17,7 @@ Period: TypeAlias = Literal["day", "week", "month"]
 class ServiceSettings:
     start: datetime
     """When BOS began to write its instruments to the table. Whatever happened before is in Quantum already."""
-    inputs: tuple[Input, ...] = get_args(Input)
+    inputs: tuple[Input, ...] = choices(Input)
     stream: str = "treasury"
     """Names the service's stored positions and its Kafka group."""
     timezone: str = "Europe/London"
