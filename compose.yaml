@@ -5,7 +5,7 @@
 services:
   kafka:
     # The image's defaults are one KRaft node that advertises localhost:9092.
-    image: apache/kafka:4.1.1
+    image: apache/kafka:4.4.0
     ports: ["127.0.0.1:9092:9092"]
   postgres:
     image: postgres:15

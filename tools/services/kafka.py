@@ -14,9 +14,9 @@ from tools.services.server import HOST, Server, free_port, program, run
 
 POM = Path(__file__).with_name("pom.xml")
 CACHE = Path(__file__).parents[2] / ".cache"
-COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies"
 ADVICE = (
-    "Kafka needs Java 17 or later and Maven (`apt install default-jre-headless maven`), "
+    "Kafka needs Java 25 and Maven 3.10. Install them, "
     "or set DFO_TEST_KAFKA to the host:port of a broker, such as the one in compose.yaml."
 )
 
