@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import TypeAlias
 
-Clock: TypeAlias = Callable[[], datetime]
+type Clock = Callable[[], datetime]
 """Returns the present moment in UTC."""

@@ -3,29 +3,25 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from dfo_trade_engine.errors import DfoError
 
-A = TypeVar("A")
-B = TypeVar("B")
-K = TypeVar("K")
-
 
 class Stage(Protocol):
-    def __call__(self, work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
+    def __call__[A, B](self, work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
         """Yield the result for each item in order. Unless the work is pure, work on one at a time.
 
         Draw on `items` in the calling thread, a few ahead at most. Once closed, leave no work running.
         """
 
 
-def in_turn(work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
+def in_turn[A, B](work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
     """The stage that overlaps nothing."""
     yield from map(work, items)
 
 
-def through(stage: Stage, work: Callable[[A], B], items: Iterable[tuple[K, A]]) -> Generator[tuple[K, B]]:
+def through[A, B, K](stage: Stage, work: Callable[[A], B], items: Iterable[tuple[K, A]]) -> Generator[tuple[K, B]]:
     """Put the second of each pair through the stage, and yield the first with the result."""
     labels: deque[K] = deque()
 
@@ -40,7 +36,7 @@ def through(stage: Stage, work: Callable[[A], B], items: Iterable[tuple[K, A]]) 
 
 
 @contextmanager
-def failing_last(items: Iterable[A]) -> Iterator[Iterator[A]]:
+def failing_last[A](items: Iterable[A]) -> Iterator[Iterator[A]]:
     """End the items at a `DfoError`, and raise it after the block, which can so finish what it drew ahead."""
     failures: list[DfoError] = []
 

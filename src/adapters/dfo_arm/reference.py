@@ -26,7 +26,7 @@ class HttpReference:
             return msgspec.convert({name: value for name, value in fields.items() if value is not None}, Reference)
         except NoReplyError as error:
             raise ReferenceDataError(f"Reference data gave {error}.") from None
-        except (ValueError, RecursionError, msgspec.MsgspecError):
+        except ValueError, RecursionError, msgspec.MsgspecError:
             raise ReferenceDataError(f"Reference data's answer for a {kind} is not the JSON expected.") from None
 
     def close(self) -> None:

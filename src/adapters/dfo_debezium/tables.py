@@ -1,14 +1,14 @@
 """What we read of a table, and how one installation names and encodes it."""
 
 from collections.abc import Mapping
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from attrs import Factory, frozen
 
-Kind: TypeAlias = Literal["text", "integer", "boolean", "decimal", "date", "time", "json"]
+type Kind = Literal["text", "integer", "boolean", "decimal", "date", "time", "json"]
 """Read as `str`, `int`, `bool`, `Decimal`, `date`, a `datetime` in UTC, and parsed JSON with exact numbers."""
 
-TimeUnit: TypeAlias = Literal["milliseconds", "microseconds", "nanoseconds"]
+type TimeUnit = Literal["milliseconds", "microseconds", "nanoseconds"]
 
 
 @frozen(kw_only=True)

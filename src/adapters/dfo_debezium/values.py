@@ -5,12 +5,12 @@ from base64 import b64decode
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any
 
 from dfo_debezium.tables import Encoding, Kind, TimeUnit
 from dfo_trade_engine.events import exact_json
 
-Schema: TypeAlias = Mapping[str, Any]
+type Schema = Mapping[str, Any]
 """Kafka Connect's description of a column. It is empty in a bare message."""
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

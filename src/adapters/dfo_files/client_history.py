@@ -53,5 +53,5 @@ def _time(row: Row, column: str) -> datetime:
     try:
         moment = datetime.fromisoformat(row[column])
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise row.error(f"{column} must be written like 2023-04-01 or 2023-04-01T10:00:00+01:00.") from None

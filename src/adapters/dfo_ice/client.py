@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
-from typing import Self, TypeVar
+from typing import Self
 
 import httpx
 
@@ -27,8 +27,6 @@ MAX_COUNTERPARTIES_BYTES = 64 * 2**20
 
 _ROUNDS_AHEAD = 3
 """Enough queued batches to keep every connection busy while the caller commits a slice."""
-
-_T = TypeVar("_T")
 
 
 class HttpIce:
@@ -115,11 +113,11 @@ class HttpIce:
         except (IceRefusedError, ReplyTooLargeError) as error:
             return Refusal(reason=str(error))
 
-    def _ask(self, call: Call, read: Callable[[Reply], _T]) -> _T:
+    def _ask[T](self, call: Call, read: Callable[[Reply], T]) -> T:
         with self._work() as abandoned:
             return self._read(self._session.send(call, abandoned), read)
 
-    def _read(self, reply: Reply, read: Callable[[Reply], _T]) -> _T:
+    def _read[T](self, reply: Reply, read: Callable[[Reply], T]) -> T:
         try:
             return read(reply)
         except IceRefusedError:

@@ -63,7 +63,7 @@ class ReplyReader:
         items = self._items(reply, "tradeLegs")
         try:
             return [IceLegId(read_ice_id(item["tradeLegId"])) for item in items]
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise IceError(self.describe(reply, "listed a leg with no readable tradeLegId")) from None
 
     def legs(self, reply: Reply) -> list[RawLeg]:

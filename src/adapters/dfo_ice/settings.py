@@ -16,11 +16,11 @@ from dfo_trade_engine.errors import SettingsError
 _A_DAY = 86_400
 
 
-def _wrong(attribute: "Attribute[Any]", problem: str) -> SettingsError:
+def _wrong(attribute: Attribute[Any], problem: str) -> SettingsError:
     return SettingsError(f"DFO_ICE_{attribute.name.upper()} {problem}.")
 
 
-def _url(_: object, attribute: "Attribute[str]", url: str) -> None:
+def _url(_: object, attribute: Attribute[str], url: str) -> None:
     # The messages never quote the URL, which may hold a password.
     try:
         parts = urlsplit(url)
@@ -33,7 +33,7 @@ def _url(_: object, attribute: "Attribute[str]", url: str) -> None:
         raise _wrong(attribute, "cannot hold a login, a query or a fragment. Use DFO_ICE_USERNAME and DFO_ICE_PASSWORD")
 
 
-def _zone(_: object, attribute: "Attribute[str]", name: str) -> None:
+def _zone(_: object, attribute: Attribute[str], name: str) -> None:
     with suppress(LookupError, ValueError, OSError):
         # Some systems offer the host's own zone under this name.
         if ZoneInfo(name).key != "localtime":
@@ -41,32 +41,32 @@ def _zone(_: object, attribute: "Attribute[str]", name: str) -> None:
     raise _wrong(attribute, f"must be an IANA time zone such as Europe/London or UTC, not {name!r}")
 
 
-def _books(_: object, attribute: "Attribute[tuple[str, ...]]", books: tuple[str, ...]) -> None:
+def _books(_: object, attribute: Attribute[tuple[str, ...]], books: tuple[str, ...]) -> None:
     if isinstance(books, str) or not all(book and book == book.strip() for book in books):
         raise _wrong(attribute, f"must be a list of names, none blank or padded with spaces, not {books!r}")
 
 
 def _between(low: float, high: float) -> Any:
-    def check(_: object, attribute: "Attribute[Any]", value: float | None) -> None:
+    def check(_: object, attribute: Attribute[Any], value: float | None) -> None:
         if value is not None and not low <= value <= high:
             raise _wrong(attribute, f"must be from {low} to {high}, not {value}")
 
     return check
 
 
-def _path(_: object, attribute: "Attribute[str]", path: str) -> None:
+def _path(_: object, attribute: Attribute[str], path: str) -> None:
     if not path.startswith("/") or not path.isprintable():
         raise _wrong(attribute, f"must be a path that starts with a slash, not {path!r}")
 
 
-def _template(_: object, attribute: "Attribute[str]", template: str) -> None:
+def _template(_: object, attribute: Attribute[str], template: str) -> None:
     with suppress(ValueError):
         if isinstance(json.loads(template), dict) and "{start}" in template and "{end}" in template:
             return
     raise _wrong(attribute, 'must be a JSON object with "{start}" and "{end}" in its strings')
 
 
-def _time_format(_: object, attribute: "Attribute[str]", time_format: str) -> None:
+def _time_format(_: object, attribute: Attribute[str], time_format: str) -> None:
     # A coarser format would move a window's bounds, and an offset would name one pass of a repeated hour.
     sample = datetime.fromisoformat("2131-11-23 14:45:56")
     with suppress(ValueError):

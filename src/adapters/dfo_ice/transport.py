@@ -148,7 +148,7 @@ def _new_client(settings: IceSettings) -> httpx.Client:
     try:
         # A proxy from the environment would carry a loopback request, and its credentials, off this machine.
         return httpx.Client(verify=trust, trust_env=not settings.is_loopback)
-    except (ValueError, ImportError, httpx.InvalidURL):
+    except ValueError, ImportError, httpx.InvalidURL:
         raise SettingsError("HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY has a value that cannot be used.") from None
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
 from kafka import KafkaAdminClient, OffsetSpec, TopicPartition, errors
 from kafka.admin import ConfigResource
@@ -15,8 +15,6 @@ from dfo_kafka.link import Link
 from dfo_kafka.settings import KafkaSettings
 from dfo_trade_engine.delivery.errors import DeliveryError
 from dfo_trade_engine.errors import SettingsError
-
-T = TypeVar("T")
 
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 _FETCH_BYTES = 2 * 1024 * 1024
@@ -117,7 +115,7 @@ class Cluster:
             "configs": _KEPT_FOR_EVER | cleanup | {"min.insync.replicas": str(in_sync)},
         }
 
-    def _ask(self, question: Callable[[KafkaAdminClient], T]) -> T:
+    def _ask[T](self, question: Callable[[KafkaAdminClient], T]) -> T:
         if self._link.closed:
             self._link = Link(self._settings, KafkaAdminClient)
         link = self._link

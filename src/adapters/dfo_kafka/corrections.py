@@ -65,7 +65,7 @@ def _receive(connection: socket.socket) -> tuple[bytes, Exception | None]:
         while part := connection.recv(_READ_BYTES):
             parts.append(part)
         error = errors.KafkaConnectionError("socket disconnected")
-    except (BlockingIOError, InterruptedError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
+    except BlockingIOError, InterruptedError, ssl.SSLWantReadError, ssl.SSLWantWriteError:
         pass
     except (OSError, ValueError) as cause:
         error = errors.KafkaConnectionError(cause)

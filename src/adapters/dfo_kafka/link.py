@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from attrs import frozen
 from kafka import errors
@@ -14,8 +14,6 @@ from dfo_kafka.corrections import Network, is_refused_login, is_untrusted_certif
 from dfo_kafka.settings import KafkaSettings
 from dfo_trade_engine.delivery.errors import DeliveryError
 from dfo_trade_engine.errors import DfoError, SettingsError
-
-T = TypeVar("T")
 
 _CLOSE_SECONDS = 1
 
@@ -37,7 +35,7 @@ class Link:
             if name.startswith("kafka."):
                 logging.getLogger(name).addFilter(_NoDebugFrom(self._config["client_id"]))
 
-    def call(self, work: Callable[[Any], T]) -> T:
+    def call[T](self, work: Callable[[Any], T]) -> T:
         """Return `work(client)`, or raise `DeliveryError` or `SettingsError` within the deadline."""
         if self.closed:
             raise DeliveryError("The connection to Kafka is closed.")
@@ -57,7 +55,7 @@ class Link:
             self.closed = True
             self._within(_CLOSE_SECONDS, self._shut_down)
 
-    def _within(self, seconds: float, work: Callable[[], T]) -> Future[T]:
+    def _within[T](self, seconds: float, work: Callable[[], T]) -> Future[T]:
         outcome: Future[T] = Future()
 
         def run() -> None:

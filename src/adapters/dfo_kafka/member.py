@@ -20,7 +20,7 @@ class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
 class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
     """Runs on the thread that sends the heartbeats, so it must not wait for the database."""
 
-    def __init__(self, member: "Member") -> None:
+    def __init__(self, member: Member) -> None:
         self._member = member
 
     def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:

@@ -11,6 +11,7 @@ from dfo_kafka.link import Link
 from dfo_kafka.settings import KafkaSettings
 from dfo_trade_engine.delivery.errors import DeliveryError
 from dfo_trade_engine.delivery.messages import Message, Position
+lazy from dfo_kafka.confluent import ConfluentProducer
 
 
 class FencedProducer(Protocol):
@@ -25,8 +26,6 @@ class FencedProducer(Protocol):
 
 def open_producer(settings: KafkaSettings, transactional_id: str) -> FencedProducer:
     if settings.producer == "confluent":
-        from dfo_kafka.confluent import ConfluentProducer
-
         return ConfluentProducer(settings, transactional_id)
     return _PythonProducer(settings, transactional_id)
 

@@ -25,7 +25,7 @@ def create_database_engine(url: str) -> Engine:
             return _postgres(parsed)
         if parsed.drivername in ("sqlite", "sqlite+pysqlite"):
             return _sqlite(parsed)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise SettingsError(_BAD_URL) from None  # The cause may quote the password.
     raise SettingsError(_BAD_URL)
 

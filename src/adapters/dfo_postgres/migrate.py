@@ -3,17 +3,15 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Engine, column, func, inspect, select, table
+lazy from alembic import command
+lazy from alembic.config import Config
 
 from dfo_postgres.errors import describe
 from dfo_postgres.session import READING, Session, Terms
 from dfo_postgres.transactions import transaction
 from dfo_trade_engine.errors import SettingsError, StorageError
-
-if TYPE_CHECKING:
-    from alembic.config import Config
 
 VERSION_TABLE = "dfo_alembic_version"
 
@@ -46,8 +44,6 @@ _one_alembic_at_a_time = Lock()
 
 def migrate(engine: Engine, contexts: Collection[str]) -> None:
     """Bring the contexts, and those they need, up to date in one transaction. Safe to repeat, even in parallel."""
-    from alembic import command
-
     with _one_alembic_at_a_time, transaction(engine, _MIGRATING) as session:
         if not session.has_one_writer:
             session.rows(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
@@ -66,9 +62,7 @@ def require_migrated(engine: Engine, contexts: Collection[str]) -> None:
             raise StorageError(f"{describe(engine)} lacks this release's tables: run `{command}`.")
 
 
-def alembic_config() -> "Config":
-    from alembic.config import Config
-
+def alembic_config() -> Config:
     package = Path(__file__).parent
     # A wheel has the scripts inside the package, and a checkout has them at its root.
     scripts = package / "migrations" if (package / "migrations").is_dir() else package.parents[2] / "migrations"

@@ -14,7 +14,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from dfo_postgres.errors import translated
 from dfo_trade_engine.errors import StorageError
 
-Row = tuple[Any, ...]
+type Row = tuple[Any, ...]
 """A value for each column, in the order of the table or the query."""
 
 

@@ -9,6 +9,7 @@ from dfo_postgres.errors import DisconnectedError, translated
 from dfo_postgres.session import WRITING, Session, Terms
 from dfo_postgres.sqlite import SqliteSession
 from dfo_trade_engine.errors import SettingsError
+lazy from dfo_postgres.postgres import PostgresSession  # psycopg is optional, and slow to import.
 
 
 @contextmanager
@@ -42,7 +43,5 @@ def _session_kind(engine: Engine) -> type[Session]:
     if engine.driver == "pysqlite":
         return SqliteSession
     if engine.driver == "psycopg":
-        from dfo_postgres.postgres import PostgresSession  # psycopg is optional, and slow to import.
-
         return PostgresSession
     raise SettingsError(f"The engine must be for postgresql+psycopg or sqlite, not {engine.name}+{engine.driver}.")

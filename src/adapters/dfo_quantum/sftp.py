@@ -34,7 +34,7 @@ class SftpChannel:
         self._key = _private_key(settings)
         try:
             self._client.get_host_keys().load(str(settings.known_hosts))
-        except (OSError, ValueError, InvalidHostKey):
+        except OSError, ValueError, InvalidHostKey:
             raise SettingsError("DFO_QUANTUM_KNOWN_HOSTS must name a readable file in OpenSSH's format.") from None
 
     def write(self, name: str, content: bytes) -> None:
@@ -134,7 +134,7 @@ def _private_key(settings: QuantumSettings) -> paramiko.PKey | None:
     try:
         # It is declared to take text, but hands the passphrase to a library that takes only bytes.
         return paramiko.PKey.from_path(settings.key_file, settings.password.encode() or None)  # type: ignore[arg-type]
-    except (OSError, ValueError, TypeError, paramiko.SSHException, UnknownKeyType):
+    except OSError, ValueError, TypeError, paramiko.SSHException, UnknownKeyType:
         raise SettingsError(
             "DFO_QUANTUM_KEY_FILE must name a readable private key, with any passphrase in DFO_QUANTUM_PASSWORD."
         ) from None

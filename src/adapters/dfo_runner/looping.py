@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from dfo_trade_engine.delivery.errors import LeaseHeldError
 from dfo_trade_engine.errors import DfoError, SettingsError
@@ -12,7 +11,6 @@ from dfo_trade_engine.feed.ports import LoginRefusedError
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 _FIRST_RETRY_SECONDS = 2.0
 _LONGEST_RETRY_SECONDS = 60.0
@@ -48,7 +46,7 @@ def keep_running(work: Callable[[], object], interval_seconds: float, stop: thre
         stop.wait(max(pause, 0))
 
 
-def when_lease_is_free(work: Callable[[], T], patience_seconds: float, stop: threading.Event) -> T:
+def when_lease_is_free[T](work: Callable[[], T], patience_seconds: float, stop: threading.Event) -> T:
     """Return what the work does. Raise its `LeaseHeldError` once patience runs out or `stop` is set."""
     give_up_at, announced = time.monotonic() + patience_seconds, False
     while True:

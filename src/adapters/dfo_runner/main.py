@@ -5,6 +5,7 @@ import sys
 
 from dfo_runner.extras import advice_for
 from dfo_runner.tuning import tune_process
+lazy from dfo_runner.cli.root import dfo
 
 
 def main() -> None:
@@ -12,8 +13,6 @@ def main() -> None:
     # httpx would import rich and pygments for a command of its own. It does without if that import fails.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
-        from dfo_runner.cli.root import dfo
-
         dfo(prog_name="dfo")
     except ModuleNotFoundError as error:
         if (advice := advice_for(error)) is None:

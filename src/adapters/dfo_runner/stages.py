@@ -11,18 +11,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import copy_context
 from itertools import chain
 from queue import SimpleQueue
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from dfo_trade_engine.errors import DfoError
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 _WORTH_A_PROCESS_SECONDS = 0.25
 _PIPE_BYTES = 2**20
 
 
-def in_thread(work: Callable[[A], B], items: Iterable[A], ahead: int = 2) -> Generator[B]:
+def in_thread[A, B](work: Callable[[A], B], items: Iterable[A], ahead: int = 2) -> Generator[B]:
     failures: list[BaseException] = []
 
     def unless_failed(item: A) -> B:
@@ -37,7 +34,7 @@ def in_thread(work: Callable[[A], B], items: Iterable[A], ahead: int = 2) -> Gen
     return _in_threads(unless_failed, items, 1, ahead)
 
 
-def in_process(work: Callable[[A], B], items: Iterable[A], workers: int = 1, ahead: int = 2) -> Generator[B]:
+def in_process[A, B](work: Callable[[A], B], items: Iterable[A], workers: int = 1, ahead: int = 2) -> Generator[B]:
     """For pure work that can be pickled. A short job starts no process."""
     remaining, spent = iter(items), 0.0
     for item in remaining:
@@ -50,7 +47,7 @@ def in_process(work: Callable[[A], B], items: Iterable[A], workers: int = 1, ahe
         yield result
 
 
-def _in_threads(work: Callable[[A], B], items: Iterable[A], threads: int, ahead: int) -> Generator[B]:
+def _in_threads[A, B](work: Callable[[A], B], items: Iterable[A], threads: int, ahead: int) -> Generator[B]:
     pending: deque[Future[B]] = deque()
     with ThreadPoolExecutor(threads, thread_name_prefix="dfo-stage") as pool:
         for item in items:
@@ -61,7 +58,7 @@ def _in_threads(work: Callable[[A], B], items: Iterable[A], threads: int, ahead:
             yield pending.popleft().result()
 
 
-def _in_workers(work: Callable[[A], B], items: Iterator[A], count: int, ahead: int) -> Iterator[B]:
+def _in_workers[A, B](work: Callable[[A], B], items: Iterator[A], count: int, ahead: int) -> Iterator[B]:
     idle: SimpleQueue[tuple[IO[bytes], IO[bytes]]] = SimpleQueue()
 
     def hand_over(item: A) -> B:

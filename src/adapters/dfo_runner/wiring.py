@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from sqlalchemy import Engine
 
 from dfo_kafka.settings import KafkaSettings
 from dfo_runner.settings import Settings
@@ -12,9 +13,10 @@ from dfo_runner.settings.shared import DatabaseSettings, OutputSettings
 from dfo_trade_engine.delivery.ports import EventPublisher
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.topics import Topics
-
-if TYPE_CHECKING:
-    from sqlalchemy import Engine
+lazy from dfo_files.folder import FolderPublisher
+lazy from dfo_kafka.cluster import create_topics
+lazy from dfo_kafka.publisher import KafkaPublisher
+lazy from dfo_postgres import create_database_engine, migrate
 
 
 def system_clock() -> datetime:
@@ -22,14 +24,12 @@ def system_clock() -> datetime:
 
 
 @contextmanager
-def open_engine(settings: Settings, own: "Engine | None" = None) -> Iterator["Engine"]:
+def open_engine(settings: Settings, own: Engine | None = None) -> Iterator[Engine]:
     """Yield the caller's own engine, which stays open, or else one for DFO_DATABASE_URL."""
     if own is not None:
         yield own
         return
     url = settings.section(DatabaseSettings).url
-    from dfo_postgres import create_database_engine
-
     try:
         engine = create_database_engine(url)
     except SettingsError as error:
@@ -52,27 +52,19 @@ def open_publisher(settings: Settings) -> Iterator[EventPublisher]:
     """Yield a publisher for one stream. It connects on first use."""
     place = destination(settings)
     if isinstance(place, Path):
-        from dfo_files.folder import FolderPublisher
-
         yield FolderPublisher(place)
     else:
-        from dfo_kafka.publisher import KafkaPublisher
-
         with closing(KafkaPublisher(place)) as publisher:
             yield publisher
 
 
 def migrate_context(
-    settings: Settings, context: str, topics: Collection[str], engine: "Engine | None" = None
+    settings: Settings, context: str, topics: Collection[str], engine: Engine | None = None
 ) -> list[str]:
     """Bring a context's tables up to date and create its missing topics. Return the names of those."""
     place = destination(settings)
     with open_engine(settings, engine) as database:
-        from dfo_postgres import migrate
-
         migrate(database, [context])
     if isinstance(place, Path):
         return []
-    from dfo_kafka.cluster import create_topics
-
     return create_topics(place, topics, ordered=[settings.value(Topics, "quantum_outgoing")])

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from attrs import frozen
 
 from dfo_trade_engine.consuming.ports import Versions
 from dfo_trade_engine.consuming.triage import storable_key
 
-Operation: TypeAlias = Literal["create", "update", "delete", "snapshot"]
+type Operation = Literal["create", "update", "delete", "snapshot"]
 
 
 @frozen(kw_only=True)

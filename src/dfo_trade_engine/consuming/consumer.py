@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Generic, TypeVar
 
 from attrs import Factory, define, field, frozen
 
@@ -16,8 +15,6 @@ from dfo_trade_engine.errors import StorageError
 
 log = logging.getLogger(__name__)
 
-E = TypeVar("E")
-T = TypeVar("T", bound=ConsumerTransaction)
 
 _REPLAYED_AT_ONCE = 500
 
@@ -34,7 +31,7 @@ class _OvertakenError(Exception):
 
 
 @frozen(kw_only=True)
-class Consumer(Generic[E, T]):
+class Consumer[E, T: ConsumerTransaction]:
     repo: ConsumerRepo[T]
     readers: Mapping[str, Reader[E]]
     """By topic."""
@@ -136,14 +133,14 @@ class Consumer(Generic[E, T]):
             update_alert(state, self.clock())
 
 
-def _held_for(items: Sequence[Item[E]], state: ConsumerTransaction) -> list[Held]:
+def _held_for[E](items: Sequence[Item[E]], state: ConsumerTransaction) -> list[Held]:
     """Return, as they now stand, the messages being replayed and any others of the batch's keys."""
     replayed = state.held.get([item.held.sequence for item in items if item.held])
     of_keys = state.held.of_keys({item.key for item in items if item.key})
     return sorted({*replayed, *of_keys}, key=lambda each: each.sequence)
 
 
-def _item(record: Record, read: Understood[E], held: Held | None) -> Item[E]:
+def _item[E](record: Record, read: Understood[E], held: Held | None) -> Item[E]:
     if isinstance(read, Incoming):
         return Item(record, storable_key(read.key), read.version, read.event, held)
     key = held.key if held else storable_key((record.key or b"").decode(errors="backslashreplace"))

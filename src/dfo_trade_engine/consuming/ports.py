@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import Protocol, TypeAlias, TypeVar
+from typing import Protocol
 
 from dfo_trade_engine.alerts import Alerts
 from dfo_trade_engine.consuming.records import Held, HoldKind, Partition, Record
@@ -11,7 +11,7 @@ from dfo_trade_engine.delivery.messages import Lease
 from dfo_trade_engine.delivery.ports import Outbox
 from dfo_trade_engine.errors import DfoError
 
-StoredPositions: TypeAlias = Callable[[Collection[Partition]], Mapping[Partition, int]]
+type StoredPositions = Callable[[Collection[Partition]], Mapping[Partition, int]]
 
 
 class SourceError(DfoError):
@@ -100,21 +100,18 @@ class ConsumerTransaction(Protocol):
     def outbox(self) -> Outbox: ...
 
 
-T_co = TypeVar("T_co", bound=ConsumerTransaction, covariant=True)
-
-
-class ConsumerRepo(Protocol[T_co]):
+class ConsumerRepo[T: ConsumerTransaction](Protocol):
     """A `StreamRepo` that any number of processes may also write to without the lease."""
 
-    def work(self) -> AbstractContextManager[T_co]:
+    def work(self) -> AbstractContextManager[T]:
         """Commit all of the block's writes or none.
 
         A value or a constraint that the database refuses raises `InputError`: the message is at fault.
         Anything else that goes wrong in the database raises `StorageError`.
         """
 
-    def reading(self) -> AbstractContextManager[T_co]: ...
+    def reading(self) -> AbstractContextManager[T]: ...
 
     def lease(self) -> AbstractContextManager[Lease | None]: ...
 
-    def transaction(self, lease: Lease) -> AbstractContextManager[T_co]: ...
+    def transaction(self, lease: Lease) -> AbstractContextManager[T]: ...

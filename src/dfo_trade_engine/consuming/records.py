@@ -3,14 +3,12 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial, reduce
-from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from attrs import frozen
 
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.codec import decode
-
-E_co = TypeVar("E_co", covariant=True)
 
 
 class Partition(NamedTuple):
@@ -27,7 +25,10 @@ class Record(NamedTuple):
     value: bytes | None
 
 
-class Incoming(NamedTuple, Generic[E_co]):
+E_co = TypeVar("E_co", covariant=True)
+
+
+class Incoming(NamedTuple, Generic[E_co]):  # noqa: UP046 - mypy would infer it invariant
     key: str
     """What the event is about. Keys are shared by all the topics that one consumer reads."""
     version: int | None
@@ -35,10 +36,10 @@ class Incoming(NamedTuple, Generic[E_co]):
     event: E_co
 
 
-Reader: TypeAlias = Callable[[Record], Incoming[E_co] | None]
+type Reader[E] = Callable[[Record], Incoming[E] | None]
 """Makes sense of a record. It returns None for one to pass over, and raises `InputError` for a bad one."""
 
-HoldKind: TypeAlias = Literal["retrying", "dead", "waiting", "review"]
+type HoldKind = Literal["retrying", "dead", "waiting", "review"]
 """`retrying` is tried again by itself and `waiting` when what it waits for comes. The other two need a person."""
 
 
@@ -66,15 +67,12 @@ class Versioned(Protocol):
     def version(self) -> int: ...
 
 
-V = TypeVar("V", bound=Versioned)
-
-
-def events_of(kind: type[V]) -> Reader[V]:
+def events_of[V: Versioned](kind: type[V]) -> Reader[V]:
     """Return the reader of a topic that holds one of our events."""
     return partial(_read_event, kind)
 
 
-def _read_event(kind: type[V], record: Record) -> Incoming[V]:
+def _read_event[V: Versioned](kind: type[V], record: Record) -> Incoming[V]:
     if record.value is None:
         raise InputError(f"A tombstone is not a valid {kind.__name__}.")
     event = decode(record.value, kind)
@@ -82,7 +80,7 @@ def _read_event(kind: type[V], record: Record) -> Incoming[V]:
 
 
 @frozen
-class InSteps(Generic[E_co]):
+class InSteps[E]:
     """A reader whose event goes through further steps.
 
     A batch takes each step together, which keeps the step's code in the processor's caches.
@@ -91,7 +89,7 @@ class InSteps(Generic[E_co]):
     read: Reader[Any]
     steps: Sequence[Callable[[Any], Any]]
 
-    def __call__(self, record: Record) -> Incoming[E_co] | None:
+    def __call__(self, record: Record) -> Incoming[E] | None:
         if (incoming := self.read(record)) is None:
             return None
         return incoming._replace(event=reduce(lambda event, step: step(event), self.steps, incoming.event))

@@ -5,13 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from hashlib import sha256
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from attrs import evolve, frozen
 
 from dfo_trade_engine.consuming.records import Held, HoldKind, Record
-
-E = TypeVar("E")
 
 _LONGEST_KEY = 200
 _LONGEST_REASON = 1_000
@@ -34,7 +32,7 @@ class Retries:
         return now + self.first_wait * int(4 ** (attempts - 1)) if attempts < self.attempts else None
 
 
-class Item(NamedTuple, Generic[E]):
+class Item[E](NamedTuple):
     """A record that has been through its reader."""
 
     record: Record
@@ -45,7 +43,7 @@ class Item(NamedTuple, Generic[E]):
     """Set if this is a replay."""
 
 
-class Triage(Generic[E]):
+class Triage[E]:
     def __init__(self, seen: Mapping[str, int], held: Iterable[Held], retries: Retries, now: datetime) -> None:
         self._seen = seen
         self._retries = retries

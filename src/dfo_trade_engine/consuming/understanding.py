@@ -3,21 +3,19 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NoReturn, TypeAlias, TypeVar
+from typing import Any, NoReturn
 
 from dfo_trade_engine.consuming.records import Incoming, InSteps, Reader, Record
 from dfo_trade_engine.consuming.triage import Fault
 from dfo_trade_engine.errors import DfoError, InputError
 
-E = TypeVar("E")
-
-Understood: TypeAlias = Incoming[E] | Fault | None
+type Understood[E] = Incoming[E] | Fault | None
 
 _VERSIONS = 2**63
 _AT_ONCE = 200
 
 
-def understand(readers: Mapping[str, Reader[E]], records: Sequence[Record]) -> list[Understood[E]]:
+def understand[E](readers: Mapping[str, Reader[E]], records: Sequence[Record]) -> list[Understood[E]]:
     understood: list[Understood[E]] = []
     for start in range(0, len(records), _AT_ONCE):
         for topic, run in groupby(records[start : start + _AT_ONCE], attrgetter("partition.topic")):
@@ -34,7 +32,7 @@ def fault_of(error: Exception, *, may_pass: bool) -> Fault:
     return Fault(reason=f"{type(error).__name__}: {error}", may_pass=may_pass)
 
 
-def _read(reader: Reader[E], records: Iterable[Record]) -> list[Understood[E]]:
+def _read[E](reader: Reader[E], records: Iterable[Record]) -> list[Understood[E]]:
     first, steps = (reader.read, reader.steps) if isinstance(reader, InSteps) else (reader, ())
     understood = _attempt(first, records)
     places = [at for at, each in enumerate(understood) if isinstance(each, Incoming)]

@@ -1,11 +1,11 @@
 """What is delivered, and the records that say how far delivery has come."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from attrs import frozen
 
-Position: TypeAlias = Mapping[int, int]
+type Position = Mapping[int, int]
 """For each partition of a topic, the offset just after its last message. A partition left out is at 0."""
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin
+from typing import Any, Union, get_args, get_origin
 
 import attrs
 from cattrs import BaseValidationError, Converter, transform_error
@@ -16,8 +16,6 @@ from msgspec import to_builtins
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events import exact_json
 from dfo_trade_engine.events.exact_json import JsonObject
-
-T = TypeVar("T")
 
 OMIT_IF_DEFAULT = {"omit_if_default": True}
 """Field metadata: leave the key out while the field has its default."""
@@ -31,7 +29,7 @@ def encode(record: object) -> bytes:
     return exact_json.dumps(unstructure(record))
 
 
-def decode(value: bytes, kind: type[T]) -> T:
+def decode[T](value: bytes, kind: type[T]) -> T:
     """Read a record, ignoring keys that it does not have. Raise `InputError` for anything else amiss."""
     try:
         document = exact_json.loads_strictly(value)

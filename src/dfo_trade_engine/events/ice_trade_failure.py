@@ -1,13 +1,13 @@
 """A leg that cannot be published until someone fixes it, keyed by ICE's id."""
 
 from datetime import date, datetime
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from attrs import frozen
 
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
-Resolution: TypeAlias = Literal["fixed", "deleted"]
+type Resolution = Literal["fixed", "deleted"]
 
 _LONGEST_QUOTE = 200
 

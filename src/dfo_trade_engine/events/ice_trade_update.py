@@ -1,7 +1,7 @@
 """The full latest state of one trade leg, keyed by Ebury's id."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from attrs import field, frozen
 
@@ -9,7 +9,7 @@ from dfo_trade_engine.events.codec import OMIT_IF_DEFAULT, format_time, unstruct
 from dfo_trade_engine.events.exact_json import JsonObject, dumps, dumps_sorted
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
-LegStatus: TypeAlias = Literal["active", "deleted", "replaced"]
+type LegStatus = Literal["active", "deleted", "replaced"]
 
 
 def _identifies_a_state(_: object, __: object, ice: JsonObject) -> None:

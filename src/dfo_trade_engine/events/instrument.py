@@ -1,11 +1,11 @@
 """One change to one record in Quantum. The topic is a single partition, in the order that Quantum must import."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from attrs import field, frozen
 
-Action: TypeAlias = Literal["create", "update", "delete"]
+type Action = Literal["create", "update", "delete"]
 
 COUNTERPARTY = "counterparty"
 CASH_ACCOUNT = "cashAccount"

@@ -2,18 +2,18 @@
 
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from attrs import field, frozen
 
 from dfo_trade_engine.events.codec import OMIT_IF_DEFAULT
 from dfo_trade_engine.events.ice_trade_update import LegStatus
 
-Side: TypeAlias = Literal["ebury", "counterparty"]
-Lifecycle: TypeAlias = Literal["live", "exercised", "terminated", "unknown"]
-Capacity: TypeAlias = Literal["DEAL", "MTCH", "AOTC"]
-ExerciseStyle: TypeAlias = Literal["european", "american"]
-ProductType: TypeAlias = Literal[
+type Side = Literal["ebury", "counterparty"]
+type Lifecycle = Literal["live", "exercised", "terminated", "unknown"]
+type Capacity = Literal["DEAL", "MTCH", "AOTC"]
+type ExerciseStyle = Literal["european", "american"]
+type ProductType = Literal[
     "spot", "forward", "ndf", "swapLeg", "vanillaOption", "barrierOption", "digitalOption", "targetForward", "other"
 ]
 

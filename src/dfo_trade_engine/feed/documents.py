@@ -28,7 +28,7 @@ def read_legs(document: bytes | str) -> list[RawLeg]:
         raise InputError("It is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
     except json.JSONDecodeError as error:
         raise InputError(f"It is not JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
-    except (ValueError, ArithmeticError, RecursionError):
+    except ValueError, ArithmeticError, RecursionError:
         raise InputError("Its JSON is nested too deep or holds an absurd number.") from None
     if not values:
         raise InputError("It is empty.")

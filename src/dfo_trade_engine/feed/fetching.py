@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import chain, groupby, islice
-from typing import TypeAlias
 
 from attrs import frozen
 
@@ -18,7 +17,7 @@ from dfo_trade_engine.feed.selection import Selection, batched
 from dfo_trade_engine.identifiers import IceLegId
 from dfo_trade_engine.stages import failing_last
 
-_Exchange: TypeAlias = tuple[Sequence[IceLegId], Sequence[RawLeg] | Refusal]
+type _Exchange = tuple[Sequence[IceLegId], Sequence[RawLeg] | Refusal]
 
 _WITNESSES = 3
 _LEFT_OUT = "GetTrades leaves out legs that SearchTrades lists"
@@ -149,7 +148,7 @@ def _by_id(reply: Sequence[RawLeg], asked: Sequence[IceLegId]) -> dict[IceLegId,
     for leg in reply:
         try:
             leg_id = read_ice_id(leg["tradeLegId"])
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             continue
         if legs.setdefault(leg_id, leg) is not leg and legs[leg_id] != leg:
             in_doubt.add(leg_id)

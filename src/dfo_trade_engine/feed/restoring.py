@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import TypeVar
 
 from attrs import frozen
 
@@ -16,9 +15,6 @@ from dfo_trade_engine.feed.ports import FeedTransaction
 from dfo_trade_engine.feed.progress import update_progress
 from dfo_trade_engine.feed.run import leased, require_same_source
 from dfo_trade_engine.feed.stored import TopicReader, failure_pages, ledger_pages
-
-K = TypeVar("K")
-V = TypeVar("V", LedgerEntry, IceTradeFailure)
 
 
 @frozen(kw_only=True)
@@ -63,7 +59,7 @@ def _load(reader: TopicReader, state: FeedTransaction) -> None:
         state.failures.save(_highest_versions((each.trade_leg_id, each) for each in (*earlier, *failures)))
 
 
-def _highest_versions(keyed: Iterable[tuple[K, V]]) -> list[V]:
+def _highest_versions[K, V: (LedgerEntry, IceTradeFailure)](keyed: Iterable[tuple[K, V]]) -> list[V]:
     """The last message of a key is not always its highest: adding partitions spreads a key over two."""
     highest: dict[K, V] = {}
     for key, record in keyed:

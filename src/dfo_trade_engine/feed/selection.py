@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TypeVar
 
 from attrs import evolve, frozen
 
 from dfo_trade_engine.feed.listing import Listing
 from dfo_trade_engine.feed.ports import FeedTransaction
 from dfo_trade_engine.identifiers import IceLegId
-
-T = TypeVar("T")
 
 
 @frozen(kw_only=True)
@@ -25,7 +22,7 @@ class Selection:
     bookmark: Callable[[FeedTransaction], None] | None = None
     """Saves the use case's place, in the same transaction as the legs."""
 
-    def split(self, most: int) -> Iterator["Selection"]:
+    def split(self, most: int) -> Iterator[Selection]:
         """Cut it down to size. The place is saved only with the last part."""
         *first, last = list(batched(self.leg_ids, most)) or [[]]
         for part in first:
@@ -33,7 +30,7 @@ class Selection:
         yield evolve(self, leg_ids=last)
 
 
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def batched[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch

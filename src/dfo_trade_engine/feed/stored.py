@@ -1,7 +1,6 @@
 """Walks all of the ledger, the failures or a topic, a slice at a time."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 from attrs import define
 
@@ -14,8 +13,6 @@ from dfo_trade_engine.feed.domain.records import LedgerEntry
 from dfo_trade_engine.feed.feed import Feed, Step
 from dfo_trade_engine.feed.ports import FeedTransaction
 from dfo_trade_engine.feed.selection import batched
-
-T = TypeVar("T")
 
 _PAGE = 2_000
 
@@ -51,7 +48,7 @@ class TopicReader:
         for page in self._pages(self.feed.settings.topics.ice_trade_failures, IceTradeFailure):
             yield [failure for failure, _ in page]
 
-    def _pages(self, topic: str, kind: type[T]) -> Iterator[list[tuple[T, bytes]]]:
+    def _pages[T](self, topic: str, kind: type[T]) -> Iterator[list[tuple[T, bytes]]]:
         for values in batched(self.feed.publisher.read(topic, {}), _PAGE):
             if self.feed.should_stop():
                 raise DfoError(f"Stopped before the {self.job} had changed anything.")
@@ -59,7 +56,7 @@ class TopicReader:
             self.read += len(values)
             self.feed.on_step(Step(job=self.job, done=self.read))
 
-    def _decoded(self, values: Sequence[bytes], kind: type[T]) -> Iterator[tuple[T, bytes]]:
+    def _decoded[T](self, values: Sequence[bytes], kind: type[T]) -> Iterator[tuple[T, bytes]]:
         for value in values:
             try:
                 yield decode(value, kind), value

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from dfo_trade_engine.consuming.records import InSteps, Reader, events_of
 from dfo_trade_engine.consuming.triage import storable_key
@@ -24,7 +24,7 @@ class Normalised(NamedTuple):
     is_terminated: bool
 
 
-Arrival: TypeAlias = Normalised | IceTradeFailure
+type Arrival = Normalised | IceTradeFailure
 
 
 def case_key(event: TradeUpdate | Arrival) -> str:

@@ -57,7 +57,7 @@ def check(corrections: Mapping[str, str]) -> None:
         try:
             if text:
                 read(text)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise SettingsError(f"{name} must be {expected}, not {text!r}.") from None
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from attrs import frozen
 from msgspec.structs import replace
@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.regulatory.records import Case, File, Live, Message, Rejection
 
-FileStatus: TypeAlias = Literal["ACPT", "PART", "RCVD", "RJCT", "RMDR", "WARN", "INCF", "CRPT"]
-RecordStatus: TypeAlias = Literal["ACPT", "PDNG", "RCVD", "RJCT"]
+type FileStatus = Literal["ACPT", "PART", "RCVD", "RJCT", "RMDR", "WARN", "INCF", "CRPT"]
+type RecordStatus = Literal["ACPT", "PDNG", "RCVD", "RJCT"]
 
 _DUPLICATE, _NOTHING_TO_CANCEL, _ALREADY_CANCELLED, _NO_DECISION_MAKER = "CON-023", "CON-024", "CON-025", "CON-570"
 _MOST_CORRUPTIONS = 3

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import TypeAlias
 
 from msgspec.structs import replace
 
@@ -10,7 +9,7 @@ from dfo_trade_engine.regulatory.assessing import is_plausible
 from dfo_trade_engine.regulatory.deadlines import Deadlines
 from dfo_trade_engine.regulatory.records import OPEN_STATES, Case, Message, State, Trade
 
-Standing: TypeAlias = tuple[State, tuple[str, ...]]
+type Standing = tuple[State, tuple[str, ...]]
 
 UNKNOWN_NOTIONAL = (Decimal(0), "")
 """Equal to no trade's, so a trade that was never seen as it stood at the cut-over goes to review."""

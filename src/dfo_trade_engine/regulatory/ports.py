@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 from dfo_trade_engine.consuming.ports import ConsumerRepo, ConsumerTransaction
 from dfo_trade_engine.errors import DfoError
@@ -98,4 +98,4 @@ class ReportingTransaction(ConsumerTransaction, Protocol):
     def gate(self) -> GateStore: ...
 
 
-ReportingRepo: TypeAlias = ConsumerRepo[ReportingTransaction]
+type ReportingRepo = ConsumerRepo[ReportingTransaction]

@@ -2,18 +2,18 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from msgspec import Struct
 
 from dfo_trade_engine.events.trade_update import Capacity, Side
 
-State: TypeAlias = Literal[
+type State = Literal[
     "enriching", "held", "review", "queued", "in-doubt", "pending", "reported", "cancelled", "excluded", "dismissed"
 ]
 OPEN_STATES: tuple[State, ...] = ("enriching", "held", "review", "queued", "in-doubt", "pending")
 
-Amount: TypeAlias = tuple[Decimal, str]
+type Amount = tuple[Decimal, str]
 """With its currency."""
 
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import Literal, NamedTuple, Protocol
 
 from attrs import Factory, define, frozen
 
@@ -12,9 +12,9 @@ from dfo_trade_engine.errors import DfoError
 
 log = logging.getLogger(__name__)
 
-Kind: TypeAlias = Literal["counterparty", "instrument", "trader"]
-Need: TypeAlias = tuple[Kind, str]
-Scope: TypeAlias = Literal["", "commercial-payments", "no-venue-underlying"]
+type Kind = Literal["counterparty", "instrument", "trader"]
+type Need = tuple[Kind, str]
+type Scope = Literal["", "commercial-payments", "no-venue-underlying"]
 
 _MOST_KEPT = 200_000
 _LONGEST_BACK_OFF_SECONDS = 30
@@ -40,8 +40,8 @@ class ReferenceSource(Protocol):
         """Return None for a key that is not known. Has a deadline, and may be called from many threads."""
 
 
-Answer: TypeAlias = Reference | Literal["unknown", "unavailable", "awaited"]
-Spawn: TypeAlias = Callable[[Callable[[], None]], object]
+type Answer = Reference | Literal["unknown", "unavailable", "awaited"]
+type Spawn = Callable[[Callable[[], None]], object]
 
 
 class _Kept(NamedTuple):

@@ -9,6 +9,7 @@ from attrs import frozen
 
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.trade_update import ProductType
+lazy from dfo_trade_engine.regulatory.identifiers import is_lei  # Needs the `regulatory` extra.
 
 
 @frozen(kw_only=True)
@@ -34,8 +35,6 @@ class RegulatorySettings:
     batch_size: int = 1_000
 
     def __attrs_post_init__(self) -> None:
-        from dfo_trade_engine.regulatory.identifiers import is_lei  # Needs the `regulatory` extra.
-
         _require(is_lei(self.lei), "lei", "must be an LEI in capitals, with the right check digits")
         _require(is_lei(self.submitter), "submitter_lei", "must be an LEI in capitals, with the right check digits")
         _require(bool(re.fullmatch("[A-Z]{2}", self.country)), "country", "must be two capitals, such as GB")
@@ -46,7 +45,7 @@ class RegulatorySettings:
             _require(getattr(self, name) <= 86_400, name, "must be at most 86400")
         try:
             ZoneInfo(self.timezone)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
+        except ZoneInfoNotFoundError, ValueError, OSError:
             _require(False, "timezone", "must be an IANA time zone such as Europe/London")
         try:
             list(map(date.fromisoformat, self.holidays))

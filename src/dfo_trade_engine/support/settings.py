@@ -37,5 +37,5 @@ class NotifySettings:
                 raise SettingsError(f"DFO_NOTIFY_{name.upper()} must be from {low} to {high}.")
         try:
             ZoneInfo(self.timezone)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
+        except ZoneInfoNotFoundError, ValueError, OSError:
             raise SettingsError("DFO_NOTIFY_TIMEZONE must name a zone, such as Europe/London.") from None

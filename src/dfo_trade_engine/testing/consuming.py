@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import Any, TypeVar, cast, overload
+from typing import Any, cast, overload
 
 from attrs import evolve
 
@@ -110,14 +110,11 @@ def tables_of(stream: str, tables: Tables) -> Tables:
     return own
 
 
-T = TypeVar("T", bound=InMemoryConsumerTransaction)
-
-
-class InMemoryConsumerState(InMemoryStream[T]):
+class InMemoryConsumerState[T: InMemoryConsumerTransaction](InMemoryStream[T]):
     """A `ConsumerRepo` whose transactions have the given parts."""
 
     @overload
-    def __init__(self: "InMemoryConsumerState[InMemoryConsumerTransaction]", clock: Clock, stream: str = ...): ...
+    def __init__(self: InMemoryConsumerState[InMemoryConsumerTransaction], clock: Clock, stream: str = ...): ...
     @overload
     def __init__(self, clock: Clock, stream: str = ..., *, parts: Callable[[Tables], T]): ...
     def __init__(self, clock: Clock, stream: str = "consumer", *, parts: Any = InMemoryConsumerTransaction) -> None:

@@ -92,7 +92,7 @@ class InMemoryIce:
     def _wall_time(self, leg_id: IceLegId, key: str) -> datetime | None:
         try:
             written = datetime.fromisoformat(self.legs[leg_id][key])
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             return None
         return written.astimezone(self.zone).replace(tzinfo=None) if written.tzinfo else written
 

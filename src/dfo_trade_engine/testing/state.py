@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import TypeVar
 
 from attrs import evolve
 
@@ -13,15 +12,12 @@ from dfo_trade_engine.feed.domain.records import Drastic, FollowUp, LedgerEntry,
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 from dfo_trade_engine.testing.stream import InMemoryStream, InMemoryStreamTransaction, Table, Tables
 
-Id = TypeVar("Id", IceLegId, EburyLegId)
-V = TypeVar("V")
 
-
-def _page(ids: Iterable[Id], after: Id | None, limit: int) -> list[Id]:
+def _page[Id: (IceLegId, EburyLegId)](ids: Iterable[Id], after: Id | None, limit: int) -> list[Id]:
     return sorted(id for id in ids if after is None or id > after)[:limit]
 
 
-def _pick(rows: Mapping[IceLegId, V], leg_ids: Collection[IceLegId]) -> dict[IceLegId, V]:
+def _pick[V](rows: Mapping[IceLegId, V], leg_ids: Collection[IceLegId]) -> dict[IceLegId, V]:
     return {leg_id: rows[leg_id] for leg_id in leg_ids if leg_id in rows}
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import count, islice
 from threading import RLock
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any
 
 from attrs import evolve
 
@@ -15,11 +15,7 @@ from dfo_trade_engine.delivery.errors import LeaseLostError
 from dfo_trade_engine.delivery.messages import Binding, Lease, Message, OutboxRow
 from dfo_trade_engine.errors import StorageError
 
-T = TypeVar("T")
-K = TypeVar("K")
-V = TypeVar("V")
-
-Backup: TypeAlias = Mapping[str, dict[Any, Any]]
+type Backup = Mapping[str, dict[Any, Any]]
 """Every table as some transaction committed it. Later ones copy a table before they change it."""
 
 
@@ -32,7 +28,7 @@ class Tables:
         self.writable = writable
 
 
-class Table(Generic[K, V]):
+class Table[K, V]:
     def __init__(self, tables: Tables, name: str) -> None:
         self._tables = tables
         self._name = name
@@ -104,7 +100,7 @@ class InMemoryStreamTransaction:
         self.alerts = InMemoryAlerts(tables)
 
 
-class InMemoryStream(Generic[T]):
+class InMemoryStream[T]:
     """A `StreamRepo` whose transactions have the given parts, such as `InMemoryStreamTransaction`.
 
     Nothing renews the lease, so advancing the clock past it plays a holder that was paused.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 from functools import partial
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from attrs import evolve
 
@@ -15,7 +15,7 @@ from dfo_trade_engine.events.trade_update import Counterparty, Execution, Lifecy
 from dfo_trade_engine.trades.terms import Gaps, check_amounts, exchanged, money, quoted
 from dfo_trade_engine.trades.translating import Revision
 
-DealKind: TypeAlias = Literal["spot", "forward"]
+type DealKind = Literal["spot", "forward"]
 
 # A settled deal has run its course, which its value date already says.
 _LIFECYCLES: dict[str, Lifecycle] = {"OPEN": "live", "SETTLED": "live", "CANCELLED": "terminated"}

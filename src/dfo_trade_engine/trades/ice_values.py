@@ -5,11 +5,9 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from dfo_trade_engine.events.trade_update import Cut
-
-T = TypeVar("T")
 
 _LONGEST_TEXT = 500
 _NOTHING: Mapping[str, Any] = {}
@@ -35,7 +33,7 @@ def text(value: object) -> str | None:
     return value.strip() or None if type(value) is str and len(value) <= _LONGEST_TEXT else None
 
 
-def choice(value: object, choices: Mapping[str, T]) -> T | None:
+def choice[T](value: object, choices: Mapping[str, T]) -> T | None:
     """Look a word up, whatever its case, spaces and hyphens."""
     return choices.get(_word(value)) if type(value) is str and len(value) <= _LONGEST_TEXT else None
 
@@ -49,7 +47,7 @@ def decimal(value: object) -> Decimal | None:
 def day(value: Any) -> date | None:
     try:
         return date.fromisoformat(value)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
 
 
@@ -57,7 +55,7 @@ def moment(value: Any) -> datetime | None:
     try:
         read = datetime.fromisoformat(value)
         return read.astimezone(UTC) if read.tzinfo else None
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         return None
 
 

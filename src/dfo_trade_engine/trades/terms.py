@@ -2,13 +2,11 @@
 
 from decimal import Context, Decimal
 from functools import cache
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal
 
 from dfo_trade_engine.events.trade_update import Gap, Money, Payment, Rate, Side
 
-T = TypeVar("T")
-
-Pair: TypeAlias = tuple[str, str]
+type Pair = tuple[str, str]
 
 OTHER: dict[Side, Side] = {"ebury": "counterparty", "counterparty": "ebury"}
 
@@ -33,7 +31,7 @@ class Gaps(list[Gap]):
     def contradictory(self, term: str, message: str) -> None:
         self._note(_gap(term, "contradictory", message))
 
-    def require(self, term: str, value: T | None, written: object = None) -> T | None:
+    def require[T](self, term: str, value: T | None, written: object = None) -> T | None:
         """Return the value. If there is none, note that it is missing, or invalid if something was `written`."""
         if value is None:
             (self.missing if written is None else self.invalid)(term)

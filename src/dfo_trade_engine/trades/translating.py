@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import TypeAlias
 
 from attrs import evolve, frozen
 
@@ -29,7 +28,7 @@ class Revision:
     """Given the trade's last event, returns its state now. Its version, key and time are filled in for it."""
 
 
-Translation: TypeAlias = TradeUpdate | Output | Revision
+type Translation = TradeUpdate | Output | Revision
 """An event that already has its version is published as it is."""
 
 

@@ -20,7 +20,7 @@ class Killed(BaseException):
 
 
 class Process:
-    def __init__(self, scheduler: "Scheduler", name: str, work: Callable[["Process"], None]) -> None:
+    def __init__(self, scheduler: Scheduler, name: str, work: Callable[[Process], None]) -> None:
         self.name = name
         self.killed = False
         self.in_transaction = False
@@ -73,7 +73,7 @@ class Process:
         self.wakes_at = self._stage.clock() + length
         getcurrent().parent.switch()
 
-    def _run(self, work: Callable[["Process"], None]) -> None:
+    def _run(self, work: Callable[[Process], None]) -> None:
         try:
             work(self)
         except Killed:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from attrs import evolve
 from sqlalchemy import Connection, Engine, event
+lazy from psycopg import Cursor
 
 from dfo_postgres.consuming.blame import LockTimeoutError, blaming
 from dfo_postgres.consuming.held import SqlHeld
@@ -32,23 +33,18 @@ class SqlConsumerTransaction(SqlStreamTransaction):
         """For a handler's own tables. It is inside the transaction, so never commit it or roll it back."""
         connection = self._session.connection
         if connection.dialect.name == "postgresql":
-            from psycopg import Cursor
-
             # Our binary results would give a handler bytes for its enums. The session puts the factory back.
             driver: Any = connection.connection.driver_connection
             driver.cursor_factory = Cursor
         return connection
 
 
-T = TypeVar("T", bound=SqlConsumerTransaction)
-
-
-class SqlConsumerState(SqlStream[T]):
+class SqlConsumerState[T: SqlConsumerTransaction](SqlStream[T]):
     """Its transactions have the given parts. One that is silent for `terms.idle_seconds` loses its locks."""
 
     @overload
     def __init__(
-        self: "SqlConsumerState[SqlConsumerTransaction]",
+        self: SqlConsumerState[SqlConsumerTransaction],
         engine: Engine,
         stream: str,
         *,

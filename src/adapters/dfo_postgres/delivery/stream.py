@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Generic, TypeVar
 
 from sqlalchemy import Engine
 
@@ -13,8 +12,6 @@ from dfo_postgres.session import READING, Session
 from dfo_postgres.transactions import transaction
 from dfo_trade_engine.delivery.messages import Lease
 
-T = TypeVar("T")
-
 
 class SqlStreamTransaction:
     def __init__(self, session: Session, stream: str) -> None:
@@ -22,7 +19,7 @@ class SqlStreamTransaction:
         self.alerts = SqlAlerts(session, stream)
 
 
-class SqlStream(Generic[T]):
+class SqlStream[T]:
     """Its transactions have the given parts, such as `SqlStreamTransaction`."""
 
     def __init__(

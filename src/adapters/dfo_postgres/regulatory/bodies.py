@@ -1,13 +1,9 @@
 """Turns records into JSON and back. Reading costs four times as much as writing, and most are read back at once."""
 
-from typing import Generic, TypeVar
-
 from msgspec.json import Decoder, encode
 
-T = TypeVar("T")
 
-
-class Bodies(Generic[T]):
+class Bodies[T]:
     """Records are frozen and are looked up by their exact bytes, so what is remembered can never be out of date."""
 
     def __init__(self, kind: type[T], remembered: int) -> None:

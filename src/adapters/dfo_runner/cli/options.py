@@ -1,11 +1,9 @@
 """Options that mean the same on every command."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
@@ -24,7 +22,7 @@ def _remember(context: click.Context, parameter: click.Parameter, value: object)
         context.meta[f"dfo.{parameter.name}"] = value
 
 
-def common_options(command: F) -> F:
+def common_options[F: Callable[..., Any]](command: F) -> F:
     """Add the options that may come before or after a command's name."""
     kept: dict[str, Any] = {"expose_value": False, "callback": _remember}
     config = click.option("--config", metavar="FILE", help="A TOML file of settings. Default: DFO_CONFIG.", **kept)

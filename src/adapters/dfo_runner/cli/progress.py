@@ -4,10 +4,9 @@ import logging
 import sys
 import time
 from datetime import datetime
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from rich.progress import Progress
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 logger = logging.getLogger(__name__)
 
@@ -45,10 +44,7 @@ class Meter:
         bar.update(bar.task_ids[0], completed=done, total=total, position=position)
 
 
-def _started_bar() -> "Progress":
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
+def _started_bar() -> Progress:
     bar = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),

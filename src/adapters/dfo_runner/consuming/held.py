@@ -157,4 +157,4 @@ def table_of(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> list[
         return ["Nothing is held."]
     cells = [[printable(str(cell)) for cell in row] for row in (headings, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    return ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells]

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import asdict
+lazy from sqlalchemy import Engine
 
 from dfo_runner.monitoring.health import Health
 from dfo_runner.monitoring.monitor import Reading, open_monitor, reading
@@ -12,14 +13,11 @@ from dfo_runner.monitoring.stored import watch_database
 from dfo_runner.settings import Settings
 from dfo_trade_engine.consuming import Consumer
 
-if TYPE_CHECKING:
-    from sqlalchemy import Engine
-
 
 @contextmanager
 def watch_consumer(
     settings: Settings,
-    engine: "Engine",
+    engine: Engine,
     stream: str,
     consumer: Consumer[Any, Any],
     gauges: Callable[[], Iterable[Reading]],

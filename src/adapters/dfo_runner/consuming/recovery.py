@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeAlias
 
 import click
 from attrs import frozen
@@ -31,7 +30,7 @@ class OutputStream:
     contexts: tuple[str, ...] = (CONTEXT,)
 
 
-StreamOf: TypeAlias = Callable[[Settings], OutputStream]
+type StreamOf = Callable[[Settings], OutputStream]
 
 _JOBS: dict[str, tuple[Callable[[Recovery], int], str, str]] = {
     "restore": (

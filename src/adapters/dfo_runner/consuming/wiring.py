@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+
+lazy from sqlalchemy import Engine
 
 from dfo_runner.consuming.monitoring import watch_consumer
 from dfo_runner.consuming.service import ConsumerService
@@ -19,34 +21,31 @@ from dfo_trade_engine.consuming.ports import Source
 from dfo_trade_engine.consuming.records import Reader
 from dfo_trade_engine.delivery.duty import RelayDuty
 from dfo_trade_engine.errors import SettingsError
-
-if TYPE_CHECKING:
-    from sqlalchemy import Engine
-
-    from dfo_postgres.consuming import SqlConsumerTransaction
-
-E = TypeVar("E")
+lazy from dfo_files.source import FolderSource
+lazy from dfo_kafka.source import KafkaSource
+lazy from dfo_postgres import require_migrated
+lazy from dfo_postgres.consuming import SqlConsumerState, SqlConsumerTransaction
 
 CONTEXT = "consuming"
 _LEASE_SECONDS = 20
 
 
-def migrate(settings: Settings, *, outputs: Collection[str] = (), engine: "Engine | None" = None) -> list[str]:
+def migrate(settings: Settings, *, outputs: Collection[str] = (), engine: Engine | None = None) -> list[str]:
     """Create or upgrade the kit's tables and any output topics, and return the topics created. Safe to repeat."""
     return migrate_context(settings, CONTEXT, outputs, engine)
 
 
 @contextmanager
-def open_consumer(
+def open_consumer[E](
     settings: Settings,
     stream: str,
     readers: Mapping[str, Reader[E]],
     handle: Callable[[Sequence[E], Any], None],
     *,
     outputs: Collection[str] = (),
-    parts: "type[SqlConsumerTransaction] | None" = None,
+    parts: type[SqlConsumerTransaction] | None = None,
     contexts: Collection[str] = (CONTEXT,),
-    engine: "Engine | None" = None,
+    engine: Engine | None = None,
     retries: Retries | None = None,
     clock: Clock = system_clock,
     command: str = "dfo",
@@ -59,9 +58,6 @@ def open_consumer(
     writes to, `contexts` the migrations that it needs, and `command` what its operators type, for error messages.
     Running until stopped serves metrics, with any `gauges` of the context's own, unless `monitored` is off.
     """
-    from dfo_postgres import require_migrated
-    from dfo_postgres.consuming import SqlConsumerState, SqlConsumerTransaction
-
     if not (stream and stream.isprintable() and readers):
         raise SettingsError("A consumer needs a stream name and at least one topic.")
     with ExitStack() as opened:
@@ -86,11 +82,7 @@ def open_consumer(
 def open_source(settings: Settings, topics: Collection[str], group: str) -> Iterator[Source]:
     place = destination(settings)
     if isinstance(place, Path):
-        from dfo_files.source import FolderSource
-
         yield FolderSource(place, topics)
     else:
-        from dfo_kafka.source import KafkaSource
-
         with closing(KafkaSource(place, topics, group)) as source:
             yield source

@@ -31,6 +31,10 @@ from dfo_trade_engine.feed.checking.probe import Probe
 from dfo_trade_engine.feed.checking.tenant import check_tenant
 from dfo_trade_engine.feed.checking.topics import TOPIC, check_topic
 from dfo_trade_engine.identifiers import IceLegId
+lazy from dfo_ice.client import HttpIce
+lazy from dfo_kafka.cluster import Cluster
+lazy from dfo_postgres import SqlPollState, require_migrated
+lazy from dfo_postgres.status import SqlStatus
 
 SETTINGS, DATABASE, BINDING = Question("settings"), Question("database"), Question("binding")
 OUTPUT, ICE = Question("destination"), Question("ice")
@@ -96,9 +100,6 @@ def _settings(settings: Settings) -> Iterator[Finding]:
 
 
 def _database(settings: Settings) -> Iterator[Finding]:
-    from dfo_postgres import SqlPollState, require_migrated
-    from dfo_postgres.status import SqlStatus
-
     with open_engine(settings) as engine:
         SqlStatus(engine).read()
         require_migrated(engine, [CONTEXT])
@@ -146,8 +147,6 @@ def _folder(folder: Path) -> Finding:
 
 
 def _kafka(kafka: KafkaSettings, topics: Iterable[str]) -> Iterator[Finding]:
-    from dfo_kafka.cluster import Cluster
-
     with closing(Cluster(kafka)) as cluster:
         yield OUTPUT.ok(f"Kafka cluster {cluster.id()} answers.")
         for topic in topics:
@@ -162,8 +161,6 @@ def _kafka(kafka: KafkaSettings, topics: Iterable[str]) -> Iterator[Finding]:
 
 
 def _ice(settings: Settings, sample: int, edited: IceLegId | None) -> Iterator[Finding]:
-    from dfo_ice.client import HttpIce
-
     section = settings.section(IceSettings)
     with HttpIce(evolve(section, retry_seconds=min(section.retry_seconds, _PATIENCE_SECONDS))) as ice:
         probe = Probe(ice=ice, settings=feed_settings(settings))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import TypeVar
 
 from attrs import asdict, evolve
 
@@ -20,8 +19,6 @@ from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
 from dfo_trade_engine.feed.feed import Feed, Report, Step
 from dfo_trade_engine.wording import count
 
-T = TypeVar("T")
-
 
 @contextmanager
 def watched_feed(session: Session, meter: Meter | None = None) -> Iterator[Feed]:
@@ -34,7 +31,7 @@ def watched_feed(session: Session, meter: Meter | None = None) -> Iterator[Feed]
         yield evolve(feed, search_stage=in_thread, mapping_stage=in_process)
 
 
-def operate(session: Session, use_case: Callable[[Feed], T], wait: int) -> T:
+def operate[T](session: Session, use_case: Callable[[Feed], T], wait: int) -> T:
     """Run an operator's use case, after any poll that is under way."""
     with watched_feed(session) as feed:
         return when_lease_is_free(lambda: use_case(feed), wait, session.stop)

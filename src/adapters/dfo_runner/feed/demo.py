@@ -60,7 +60,7 @@ def play(stage: Stage) -> None:
             support.leave_pages(stage, settings, engine, clock)
 
 
-def _tell_story(narrator: "_Narrator", book: Book) -> None:
+def _tell_story(narrator: _Narrator, book: Book) -> None:
     desk = Desk(book, seed=_SEED)
     narrator.scene("The first poll", f"ICE holds {_LEGS} legs, booked since 2022.")
 

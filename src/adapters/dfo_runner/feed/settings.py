@@ -21,14 +21,14 @@ _A_YEAR = 366 * 86_400
 
 
 def _ranged(default: Any, low: float, high: float) -> Any:
-    def check(_: object, attribute: "Attribute[float]", value: float) -> None:
+    def check(_: object, attribute: Attribute[float], value: float) -> None:
         if not low <= value <= high:
             raise SettingsError(f"{attribute.name} must be from {low} to {high}.")
 
     return field(default=default.total_seconds() if isinstance(default, timedelta) else default, validator=check)
 
 
-def _past(_: object, attribute: "Attribute[datetime]", moment: datetime) -> None:
+def _past(_: object, attribute: Attribute[datetime], moment: datetime) -> None:
     if moment > datetime.now(UTC):
         raise SettingsError(f"{attribute.name} is in the future. It is read as UTC unless it has an offset.")
 

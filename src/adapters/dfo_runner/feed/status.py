@@ -13,6 +13,7 @@ from dfo_runner.monitoring.settings import MonitorSettings
 from dfo_runner.wiring import open_engine
 from dfo_trade_engine.feed.status import FeedStatus, StreamStatus, Timeliness, timeliness
 from dfo_trade_engine.wording import count
+lazy from dfo_postgres.status import SqlStatus
 
 _MOST_ALERTS = 10
 _UNITS = (("d", 86_400), ("h", 3_600), ("min", 60))
@@ -24,8 +25,6 @@ def status(session: Session, as_json: bool) -> None:
     """It needs only the database, and exits with 1 if edits are not published within DFO_MONITOR_GOAL_SECONDS."""
     goal = timedelta(seconds=session.settings.value(MonitorSettings, "goal_seconds"))
     with open_engine(session.settings) as engine:
-        from dfo_postgres.status import SqlStatus
-
         found = SqlStatus(engine).read()
     feed, lines, document = found.feed, ["This database holds no feed."], None
     judged = timeliness(feed, found.now, goal) if feed else None

@@ -5,9 +5,11 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from attrs import asdict
+lazy import httpx
+lazy from sqlalchemy import Engine
 
 from dfo_ice.settings import IceSettings
 from dfo_runner.feed.settings import CounterpartySettings, PollSettings, feed_settings, feed_topics
@@ -24,10 +26,9 @@ from dfo_trade_engine.feed.domain.settings import Rule
 from dfo_trade_engine.feed.feed import Feed, Report, Step
 from dfo_trade_engine.feed.polling import poll
 from dfo_trade_engine.feed.ports import CounterpartyDirectory, FeedTransaction, IcePort
-
-if TYPE_CHECKING:
-    import httpx
-    from sqlalchemy import Engine
+lazy from dfo_files.counterparties import CsvDirectory
+lazy from dfo_ice.client import HttpIce
+lazy from dfo_postgres import SqlPollState, require_migrated
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ _SLICES_UNSENT = 8
 """They wait in the outbox. A relay that falls behind catches up by sending several as one run."""
 
 
-def migrate(settings: Settings, *, engine: "Engine | None" = None) -> list[str]:
+def migrate(settings: Settings, *, engine: Engine | None = None) -> list[str]:
     """Create or upgrade the feed's tables and topics, and return the topics that were created. Safe to repeat."""
     topics = feed_topics(settings)
     return migrate_context(settings, CONTEXT, (topics.ice_trade_updates, topics.ice_trade_failures), engine)
@@ -48,8 +49,8 @@ def open_feed(
     *,
     ice: IcePort | None = None,
     directory: CounterpartyDirectory | None = None,
-    http_client: "httpx.Client | None" = None,
-    engine: "Engine | None" = None,
+    http_client: httpx.Client | None = None,
+    engine: Engine | None = None,
     rules: Iterable[Rule] = (),
     stop: threading.Event | None = None,
     on_step: Callable[[Step], None] = lambda step: None,
@@ -64,8 +65,6 @@ def open_feed(
     with ExitStack() as opened:
         if ice is None:
             ice_settings = settings.section(IceSettings)
-            from dfo_ice.client import HttpIce
-
             ice = opened.enter_context(HttpIce(ice_settings, http_client, stop))
         elif http_client is not None:
             raise SettingsError("Pass either `ice` or `http_client`: an IcePort of your own would not use the client.")
@@ -113,8 +112,6 @@ def keep_polling(
 
 def directory_for(settings: Settings, ice: IcePort) -> CounterpartyDirectory:
     if file := settings.section(CounterpartySettings).file:
-        from dfo_files.counterparties import CsvDirectory
-
         return CsvDirectory(file)
     if not hasattr(ice, "counterparties"):
         raise SettingsError("This IcePort lists no counterparties. Pass `directory`, or set DFO_COUNTERPARTIES_FILE.")
@@ -124,9 +121,7 @@ def directory_for(settings: Settings, ice: IcePort) -> CounterpartyDirectory:
 class _MigratedState:
     """Checks the tables on use and not on opening, so that a service can start while its database is down."""
 
-    def __init__(self, engine: "Engine", lease_seconds: float) -> None:
-        from dfo_postgres import SqlPollState
-
+    def __init__(self, engine: Engine, lease_seconds: float) -> None:
         self._engine = engine
         self._state = SqlPollState(engine, lease_seconds)
         self._checked = False
@@ -145,7 +140,5 @@ class _MigratedState:
         return self._state.reading()
 
     def _check(self) -> None:
-        from dfo_postgres import require_migrated
-
         require_migrated(self._engine, [CONTEXT])
         self._checked = True

@@ -12,7 +12,7 @@ from typing import Any
 from dfo_runner.monitoring.settings import MonitorSettings
 from dfo_trade_engine.errors import SettingsError
 
-Page = Callable[[], tuple[HTTPStatus, bytes]]
+type Page = Callable[[], tuple[HTTPStatus, bytes]]
 
 _PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 

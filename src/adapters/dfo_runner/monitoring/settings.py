@@ -5,12 +5,12 @@ from attrs import Attribute, field, frozen
 from dfo_trade_engine.errors import SettingsError
 
 
-def _port(_: object, attribute: "Attribute[Any]", port: int) -> None:
+def _port(_: object, attribute: Attribute[Any], port: int) -> None:
     if port > 65_535:
         raise SettingsError(f"{attribute.name} must be from 0 to 65535.")
 
 
-def _positive(_: object, attribute: "Attribute[Any]", seconds: float) -> None:
+def _positive(_: object, attribute: Attribute[Any], seconds: float) -> None:
     if seconds <= 0:
         raise SettingsError(f"{attribute.name} must be above 0.")
 

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import TYPE_CHECKING
+
+lazy from sqlalchemy import Engine
 
 from dfo_runner.monitoring.monitor import Monitor, Reading, reading
 from dfo_runner.monitoring.settings import MonitorSettings
 from dfo_runner.settings import Settings
 from dfo_trade_engine.feed.status import FeedStatus, Status, StreamStatus, timeliness
-
-if TYPE_CHECKING:
-    from sqlalchemy import Engine
+lazy from dfo_postgres.status import SqlStatus
 
 
-def watch_database(monitor: Monitor, settings: Settings, engine: "Engine") -> None:
-    from dfo_postgres.status import SqlStatus
-
+def watch_database(monitor: Monitor, settings: Settings, engine: Engine) -> None:
     port, goal = SqlStatus(engine), timedelta(seconds=settings.value(MonitorSettings, "goal_seconds"))
     monitor.add("database", lambda: stored_readings(port.read(), goal))
 

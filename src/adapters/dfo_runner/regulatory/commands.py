@@ -51,7 +51,7 @@ def go_live(session: Session, cut_over: str, reported: Path, by: str, why: str, 
     """Record the cut-over and import the TRNs already reported. Then run with DFO_REGULATORY_MODE=live."""
     try:
         moment = parse_time(cut_over)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise SettingsError("--cut-over must be a time such as 2025-09-01T06:00:00Z.") from None
     host, trns = arm_settings(session.settings).host, read_reported(reported)
     with _operator(session, by, why) as operator:

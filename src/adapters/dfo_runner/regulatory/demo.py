@@ -69,7 +69,7 @@ def play(stage: Stage) -> None:
     say(f"The ARM holds {len(arm.register.live)} live reports: one for each reportable trade.")
 
 
-def _tell_story(desk: "_Desk", arm: ArmServer) -> None:
+def _tell_story(desk: _Desk, arm: ArmServer) -> None:
     forward = desk.book(1, product=a_forward())
     option = desk.book(2)
     desk.book(3, product=a_forward(type="spot"))

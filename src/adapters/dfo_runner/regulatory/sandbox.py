@@ -2,7 +2,6 @@
 
 import shlex
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
 
 import click
 
@@ -10,16 +9,12 @@ from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import show
 from dfo_runner.cli.session import Session, command
 from dfo_trade_engine.errors import DfoError
-
-if TYPE_CHECKING:
-    from dfo_sandbox.arm import ArmServer
+lazy from dfo_sandbox.arm import FIRM_LEI, ArmServer, Faults  # The other sandboxes work without the `regulatory` extra.
 
 _SHARE = click.FloatRange(0, 1)
 
 
-def arm_variables(server: "ArmServer") -> dict[str, str]:
-    from dfo_sandbox.arm import FIRM_LEI
-
+def arm_variables(server: ArmServer) -> dict[str, str]:
     return {
         "DFO_ARM_URL": server.url,
         "DFO_REFERENCE_URL": f"{server.url}/reference",
@@ -36,8 +31,6 @@ def arm_variables(server: "ArmServer") -> dict[str, str]:
 @json_option
 def arm(session: Session, port: int, limit: int, refused: float, dropped: float, as_json: bool) -> None:
     """Serve an ARM and invented reference data until stopped. Print the variables to export."""
-    from dfo_sandbox.arm import ArmServer, Faults  # The other sandboxes work without the `regulatory` extra.
-
     faults, stop = Faults(reports_per_minute=limit, refused=refused, dropped_replies=dropped), session.stop
     with ExitStack() as serving:
         try:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from attrs import NOTHING
 
@@ -11,8 +11,6 @@ from dfo_runner.settings.sections import Option, options_of
 from dfo_runner.settings.sources import from_file, from_variables
 from dfo_runner.settings.values import convert
 from dfo_trade_engine.errors import SettingsError
-
-T = TypeVar("T")
 
 
 class Settings:
@@ -26,7 +24,7 @@ class Settings:
         file = file or variables.get("DFO_CONFIG", "").strip()
         self._given = (from_file(Path(file)) if file else {}) | from_variables(variables)
 
-    def section(self, kind: type[T], **wired: object) -> T:
+    def section[T](self, kind: type[T], **wired: object) -> T:
         """Return a whole section, by its class. `wired` gives the fields that are not settings."""
         options = options_of(kind)
         _require([option for option in options.values() if option not in self._given])

@@ -48,7 +48,7 @@ SECTIONS = (
 @frozen(eq=False)
 class Option:
     section: Section
-    field: "Attribute[Any]"
+    field: Attribute[Any]
 
     @property
     def variable(self) -> str:

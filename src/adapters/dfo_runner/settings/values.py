@@ -36,7 +36,7 @@ def convert(given: Given, annotation: Any) -> Any:
         if kind is tuple:
             return tuple(_scalar(item, get_args(annotation)[0], given.folder) for item in _items(written))
         return _scalar(written, annotation, given.folder)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         expected = f"one of {', '.join(get_args(annotation))}" if kind is Literal else _EXPECTED[kind]
         raise SettingsError(f"{given.label} must be {expected}.") from None
 

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+
+lazy from sqlalchemy import Engine
 
 from dfo_runner.settings import Settings
 from dfo_runner.wiring import migrate_context, open_engine
 from dfo_trade_engine.support.ports import Books
-
-if TYPE_CHECKING:
-    from sqlalchemy import Engine
+lazy from dfo_postgres import SqlBooks, require_migrated
+lazy from dfo_postgres.session import READING, WRITING
+lazy from dfo_postgres.transactions import transaction
 
 CONTEXT = "support"
 
 
-def migrate(settings: Settings, *, engine: "Engine | None" = None) -> list[str]:
+def migrate(settings: Settings, *, engine: Engine | None = None) -> list[str]:
     """Create or upgrade support's tables and those that it reads. It has no topic of its own."""
     return migrate_context(settings, CONTEXT, (), engine)
 
@@ -22,10 +23,6 @@ def migrate(settings: Settings, *, engine: "Engine | None" = None) -> list[str]:
 @contextmanager
 def open_books(settings: Settings, *, writing: bool = False) -> Iterator[Books]:
     """Yield one transaction, which the database keeps from writing unless asked."""
-    from dfo_postgres import SqlBooks, require_migrated
-    from dfo_postgres.session import READING, WRITING
-    from dfo_postgres.transactions import transaction
-
     with open_engine(settings) as engine:
         require_migrated(engine, [CONTEXT])
         with transaction(engine, WRITING if writing else READING) as session:

@@ -6,6 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy from rich.box import HORIZONTALS
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import say, say_json
@@ -104,11 +108,6 @@ def _document(case: Case) -> dict[str, Any]:
 
 
 def _print_table(cases: Sequence[Case]) -> None:
-    from rich.box import HORIZONTALS
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     def cell(first: str, *rest: str | None, style: str = "") -> Text:
         return Text("\n").join([Text(visible(first), style), *(Text(visible(each), "dim") for each in rest if each)])
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from attrs import evolve
+lazy from sqlalchemy import Engine
 
 from dfo_debezium import BosSettings, changes_of
 from dfo_debezium.bos import FORWARD_DEALS, SPOT_DEALS
@@ -15,22 +15,18 @@ from dfo_trade_engine.consuming.records import Reader
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.trades import TradeSettings, Translating, Translation, bos_reader, ice_reader
-
-if TYPE_CHECKING:
-    from sqlalchemy import Engine
+lazy from dfo_postgres.consuming import SqlPublishingTransaction
 
 COMMAND = "dfo translate"
 
 
-def migrate(settings: Settings, *, engine: "Engine | None" = None) -> list[str]:
+def migrate(settings: Settings, *, engine: Engine | None = None) -> list[str]:
     """Create or upgrade the tables and the output topic, and return the topics created. Safe to repeat."""
     return consuming.migrate(settings, outputs=[settings.section(Topics).trade_updates], engine=engine)
 
 
 @contextmanager
-def open_translator(settings: Settings, *, engine: "Engine | None" = None) -> Iterator[ConsumerService]:
-    from dfo_postgres.consuming import SqlPublishingTransaction
-
+def open_translator(settings: Settings, *, engine: Engine | None = None) -> Iterator[ConsumerService]:
     trades, topic = settings.section(TradeSettings), settings.section(Topics).trade_updates
     if not trades.sources or not _SOURCES.keys() >= set(trades.sources):
         raise SettingsError(f"DFO_TRADES_SOURCES must list one or more of {', '.join(_SOURCES)}.")

@@ -68,7 +68,7 @@ def play(stage: Stage) -> None:
     say(f"QXT files:    {sample} (all in one, in the placeholder layout)")
 
 
-def _tell_story(day: "_Day") -> str:
+def _tell_story(day: _Day) -> str:
     """Return the record of the trade from ICE."""
     bos, topics = day.bos, day.settings.section(Topics)
     client, deal_set = bos.add_client("EBPB-ES"), bos.add_deal_set()

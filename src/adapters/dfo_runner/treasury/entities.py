@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
+lazy from sqlalchemy import Engine
 
 from dfo_debezium import BosSettings, Table, changes_of
 from dfo_debezium.bos import ALLOCATIONS, BROKER_DEALS, CLIENTS, TRADES
@@ -25,9 +25,6 @@ from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.treasury.entities import BranchPeriod, EntitySettings
 from dfo_trade_engine.treasury.entities.recording import every_change, trade_columns
 from dfo_trade_engine.treasury.entities.reporting import Reporting
-
-if TYPE_CHECKING:
-    from sqlalchemy import Engine
 
 COMMAND = "dfo treasury entities"
 
@@ -62,7 +59,7 @@ class EntitiesService:
 
 @contextmanager
 def open_entities(
-    settings: Settings, *, engine: "Engine | None" = None, clock: Clock = system_clock
+    settings: Settings, *, engine: Engine | None = None, clock: Clock = system_clock
 ) -> Iterator[EntitiesService]:
     reporting = _reporting(settings, clock)
     with open_consumer(
@@ -86,7 +83,7 @@ def open_entities(
         yield EntitiesService(evolve(service, check=check), reporting)
 
 
-def import_history(settings: Settings, periods: Collection[BranchPeriod], *, engine: "Engine | None" = None) -> int:
+def import_history(settings: Settings, periods: Collection[BranchPeriod], *, engine: Engine | None = None) -> int:
     """Return the number of events queued, which the running service, or its next run, sends."""
     reporting = _reporting(settings, system_clock)
     with open_engine(settings, engine) as database:

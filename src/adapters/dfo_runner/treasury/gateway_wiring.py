@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from typing import TYPE_CHECKING
+
+lazy from sqlalchemy import Engine
 
 from dfo_postgres import require_migrated
 from dfo_postgres.consuming import SqlConsumerState
@@ -23,9 +24,8 @@ from dfo_trade_engine.treasury.gateway.layout import Layout, parse_layout
 from dfo_trade_engine.treasury.gateway.ports import Channel
 from dfo_trade_engine.treasury.gateway.records import STREAMS, Mode
 from dfo_trade_engine.treasury.gateway.uploading import Uploader
-
-if TYPE_CHECKING:
-    from sqlalchemy import Engine
+lazy from dfo_quantum.s3 import S3Channel
+lazy from dfo_quantum.sftp import SftpChannel
 
 _CONTEXTS = ("treasury",)
 
@@ -34,7 +34,7 @@ _CONTEXTS = ("treasury",)
 def open_gateway(
     settings: Settings,
     *,
-    engine: "Engine | None" = None,
+    engine: Engine | None = None,
     channel: Channel | None = None,
     clock: Clock = system_clock,
     may_move_cut_over: bool = False,
@@ -69,7 +69,7 @@ def open_gateway(
 
 @contextmanager
 def open_gateway_state(
-    settings: Settings, mode: Mode | None = None, engine: "Engine | None" = None
+    settings: Settings, mode: Mode | None = None, engine: Engine | None = None
 ) -> Iterator[SqlConsumerState[SqlGatewayTransaction]]:
     """Yield the stored state of a mode, by default the one that the settings give."""
     with open_engine(settings, engine) as database:
@@ -82,15 +82,11 @@ def open_gateway_state(
 @contextmanager
 def open_channel(quantum: QuantumSettings) -> Iterator[Channel]:
     if quantum.mode == "live":
-        from dfo_quantum.sftp import SftpChannel
-
         with closing(SftpChannel(quantum)) as sftp:
             yield sftp
     elif quantum.shadow_dir:
         yield FolderChannel(quantum.shadow_dir)
     else:
-        from dfo_quantum.s3 import S3Channel
-
         with closing(S3Channel(quantum.shadow_bucket, quantum.shadow_prefix, quantum.deadline_seconds)) as s3:
             yield s3
 

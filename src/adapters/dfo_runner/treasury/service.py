@@ -4,9 +4,9 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
+lazy from sqlalchemy import Engine
 
 from dfo_debezium import BosSettings, changes_of
 from dfo_debezium.bos import CASH_FLOWS, DEAL_SETS, SERIALISED_INSTRUMENTS, TRADES_IN_SETS
@@ -36,9 +36,6 @@ from dfo_trade_engine.treasury.service.serialised import serialised_rows
 from dfo_trade_engine.treasury.service.service import Event, TreasuryService, own_events
 from dfo_trade_engine.treasury.service.settings import Input, ServiceSettings
 
-if TYPE_CHECKING:
-    from sqlalchemy import Engine
-
 COMMAND = "dfo treasury service"
 
 
@@ -61,7 +58,7 @@ def service_of(settings: Settings, clock: Clock = system_clock) -> TreasuryServi
 
 @contextmanager
 def open_service(
-    settings: Settings, *, engine: "Engine | None" = None, clock: Clock = system_clock
+    settings: Settings, *, engine: Engine | None = None, clock: Clock = system_clock
 ) -> Iterator[RunningService]:
     service = service_of(settings, clock)
     with (
@@ -91,7 +88,7 @@ def open_service(
 
 @contextmanager
 def open_service_state(
-    settings: Settings, engine: "Engine | None" = None
+    settings: Settings, engine: Engine | None = None
 ) -> Iterator[SqlConsumerState[SqlServiceTransaction]]:
     with open_engine(settings, engine) as database:
         require_migrated(database, [CONTEXT])
@@ -144,7 +141,7 @@ def readers_of(settings: Settings) -> dict[str, Reader[Event]]:
     return {topic: reader for name in chosen for topic, reader in inputs[name].items()}
 
 
-def _readings(settings: Settings, engine: "Engine") -> Iterator[Reading]:
+def _readings(settings: Settings, engine: Engine) -> Iterator[Reading]:
     with open_service_state(settings, engine) as repo, repo.reading() as state:
         failures = state.failures.count()
     yield reading("dfo_treasury_trades_held_in_ice", "Legs kept from Quantum by an open ICE failure.", failures)

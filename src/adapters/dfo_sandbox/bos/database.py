@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 _EPOCH = date(1970, 1, 1)
 

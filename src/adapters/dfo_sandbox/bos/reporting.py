@@ -8,7 +8,7 @@ from typing import Any
 from dfo_sandbox.bos.database import Database, Row
 from dfo_sandbox.quantum import Quantum
 
-Instruments = dict[tuple[str, str], dict[str, str]]
+type Instruments = dict[tuple[str, str], dict[str, str]]
 """Each one's subtype and fields, by type and id."""
 
 TRADES = {"spot_deal": "spot", "forward_deal": "forward", "drawdown": "drawdown"}

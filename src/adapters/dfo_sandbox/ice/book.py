@@ -14,7 +14,7 @@ from attrs import evolve, frozen
 
 from dfo_sandbox.ice.legs import Changes, Leg, apply, decode, encode, value_at
 
-Clock = Callable[[], datetime]
+type Clock = Callable[[], datetime]
 
 
 def system_clock() -> datetime:
@@ -78,7 +78,7 @@ class Book:
         """Return an ISO date or time on the book's wall clock, or None if it is not one."""
         try:
             return self.wall_time(datetime.fromisoformat(text)) if isinstance(text, str) else None
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return None
 
     def put(self, leg: Leg, *, at: datetime | None = None) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-Leg = dict[str, Any]
-Changes = Mapping[str, Any]
+type Leg = dict[str, Any]
+type Changes = Mapping[str, Any]
 """New values by path, such as `tradeCode`, `instrument.strike` or `fields.CallNotional`."""
 
 CODED_LISTS = ("fields", "customFields")

@@ -105,5 +105,5 @@ class IceServer:
 def _parsed(body: bytes) -> Any:
     try:
         return decode(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None

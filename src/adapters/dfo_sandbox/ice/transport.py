@@ -11,7 +11,7 @@ from typing import Any
 
 from dfo_sandbox.ice.replies import Reply
 
-Responder = Callable[[str, Message, bytes], Reply]
+type Responder = Callable[[str, Message, bytes], Reply]
 """Answers a POST, given its path, headers and body."""
 
 

@@ -1,8 +1,8 @@
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from attrs import frozen
 
-Verdict: TypeAlias = Literal["ok", "warning", "failed", "cannot-tell"]
+type Verdict = Literal["ok", "warning", "failed", "cannot-tell"]
 
 
 @frozen(kw_only=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 from hashlib import sha256
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 from dfo_trade_engine.events.exact_json import dumps_sorted, loads
 from dfo_trade_engine.events.ice_trade_failure import Violation
@@ -12,7 +12,7 @@ from dfo_trade_engine.events.ice_trade_update import Client, LiquidityProvider
 from dfo_trade_engine.feed.domain.text import name_key, tidy
 from dfo_trade_engine.feed.domain.violations import violation
 
-Party: TypeAlias = Client | LiquidityProvider
+type Party = Client | LiquidityProvider
 
 CLIENT = "client"
 LIQUIDITY_PROVIDER = "liquidityprovider"
@@ -53,12 +53,12 @@ class Directory:
         """Return the party that goes by the name, or why there is none."""
         return _resolve(name, self._entries.get(name_key(name), ()), client_id_pattern)
 
-    def names_changed_in(self, other: "Directory") -> set[str]:
+    def names_changed_in(self, other: Directory) -> set[str]:
         """Return the keys of the names that the other directory adds, removes or alters."""
         keys = self._entries.keys() | other._entries.keys()
         return {key for key in keys if self._entries.get(key) != other._entries.get(key)}
 
-    def keeping(self, keys: Iterable[str], source: "Directory") -> "Directory":
+    def keeping(self, keys: Iterable[str], source: Directory) -> Directory:
         """Return this directory, but with these names as the source has them."""
         entries = {**self._entries, **{key: source._entries.get(key, ()) for key in keys}}
         return Directory(line for lines in entries.values() for line in lines)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime
-from typing import Any, TypeAlias
+from typing import Any
 
 from attrs import Factory, frozen
 
@@ -11,7 +11,7 @@ from dfo_trade_engine.events.ice_trade_failure import LegReference, Violation
 from dfo_trade_engine.events.ice_trade_update import Ebury
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
-RawLeg: TypeAlias = Mapping[str, Any]
+type RawLeg = Mapping[str, Any]
 """One item of a GetTrades reply, parsed so that its numbers are `int` or `Decimal` and never `float`."""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, TypeAlias
+from typing import Any
 
 from dfo_trade_engine.events.exact_json import JsonObject
 from dfo_trade_engine.events.ice_trade_failure import LegReference, Violation, quote
@@ -18,7 +18,7 @@ from dfo_trade_engine.feed.domain.values import read_date
 from dfo_trade_engine.feed.domain.violations import violation
 from dfo_trade_engine.identifiers import EburyLegId
 
-_Reading: TypeAlias = tuple[TradeLeg, list[Violation]]
+type _Reading = tuple[TradeLeg, list[Violation]]
 
 _MEANINGLESS_OUTSIDE_ICE = ("counterparty", "bookId")
 _ENVELOPE_BYTES = 320
@@ -54,7 +54,7 @@ def _parsed(raw: RawLeg) -> dict[str, Any] | Rejection:
     if type(raw) is EncodedLeg:
         try:
             raw = raw.parsed()
-        except (ValueError, ArithmeticError, RecursionError):
+        except ValueError, ArithmeticError, RecursionError:
             return unreadable("its JSON is too deep, has an absurd number or is not UTF-8")
     return raw if isinstance(raw, dict) else unreadable("it is not a JSON object")
 
@@ -136,7 +136,7 @@ def _accept(
     ice = JsonObject(_without(leg.ice, _MEANINGLESS_OUTSIDE_ICE + settings.omit_fields))
     try:
         content = content_of(leg.created_at, ebury, ice)
-    except (UnicodeEncodeError, TypeError):
+    except UnicodeEncodeError, TypeError:
         return _reject(leg, id_, unreadable("it holds a value that is not valid Unicode or JSON").violations)
     if len(content) + _ENVELOPE_BYTES > MAX_EVENT_BYTES:
         return _reject(leg, id_, [violation("too-large", "")])

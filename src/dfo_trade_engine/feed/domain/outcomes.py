@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 from hashlib import sha256
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from dfo_trade_engine.events.exact_json import loads_strictly
 from dfo_trade_engine.events.ice_trade_failure import LegReference, Violation
@@ -47,7 +47,7 @@ class Invalid(NamedTuple):
         return self.reference.book_name if self.reference else None
 
 
-Outcome: TypeAlias = Valid | Invalid
+type Outcome = Valid | Invalid
 
 
 def outcomes_of(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from datetime import date, datetime, tzinfo
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, TypeAlias, final
+from typing import Any, final
 
 from attrs import frozen
 
@@ -49,7 +49,7 @@ class _Field:
     violation_code: str
 
 
-_Shape: TypeAlias = dict[str, "_Field | _Shape"]
+type _Shape = dict[str, "_Field | _Shape"]
 _UNKNOWN: _Shape = {}
 _remembered = lru_cache(maxsize=16_384, typed=True)
 
@@ -94,7 +94,7 @@ def _read_object(
         elif type(known := shape[key]) is _Field:
             try:
                 simplified[key] = known.read(value)
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 simplified[key] = _unread(value, known.violation_code, path + key, depth, found)
         elif (members := value if type(value) is dict else _as_object(value)) is not None:
             simplified[key] = _read_object(members, known, f"{path}{key}.", depth + 1, found)
@@ -164,7 +164,7 @@ def _read_time(
     written: Any = ice.get(key)
     try:
         moment, text = _time(written, settings.timezone)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         found.append(violation("timestamp-invalid", key, written))
         return None
     if last_read is not None and moment < last_read:

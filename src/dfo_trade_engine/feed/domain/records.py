@@ -1,7 +1,7 @@
 """What the feed remembers from one poll to the next."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from attrs import frozen
 
@@ -9,14 +9,14 @@ from dfo_trade_engine.events.ice_trade_update import LegStatus
 from dfo_trade_engine.feed.domain.values import EARLIEST
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
-FollowUp: TypeAlias = Literal["recheck", "held", "released"]
+type FollowUp = Literal["recheck", "held", "released"]
 """Why a leg needs another look, edited or not.
 
 `recheck`: fetch it again. `held`: it has a drastic change that waits at the brake. `released`: fetch it
 again and apply whatever is found.
 """
 
-Drastic: TypeAlias = Literal["deleted", "replaced", "failed", "unreadable", "moved"]
+type Drastic = Literal["deleted", "replaced", "failed", "unreadable", "moved"]
 """A change that takes a trade away from consumers, leaves them with a stale one, or gives it to another client."""
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from hashlib import sha256
-from typing import Literal, TypeAlias
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from attrs import Attribute, asdict, field, frozen, validators
@@ -14,7 +14,7 @@ from dfo_trade_engine.events.exact_json import dumps
 from dfo_trade_engine.events.ice_trade_failure import Violation
 from dfo_trade_engine.feed.domain.leg import TradeLeg
 
-Rule: TypeAlias = Callable[[TradeLeg], Iterable[Violation]]
+type Rule = Callable[[TradeLeg], Iterable[Violation]]
 """A check of your own. It must depend on the leg alone, and yields nothing for a leg that passes."""
 
 _MAPPING_REVISION = 1
@@ -23,14 +23,14 @@ _MAPPING_REVISION = 1
 _ALWAYS_PUBLISHED = ("tradeLegId", "lastUpdateTime")
 
 
-def _pattern(_: object, attribute: "Attribute[str]", pattern: str) -> None:
+def _pattern(_: object, attribute: Attribute[str], pattern: str) -> None:
     try:
         re.compile(pattern)
     except re.error as error:
         raise SettingsError(f"{attribute.name} is not a regular expression: {error}.") from error
 
 
-def _omissible(_: object, attribute: "Attribute[tuple[str, ...]]", paths: tuple[str, ...]) -> None:
+def _omissible(_: object, attribute: Attribute[tuple[str, ...]], paths: tuple[str, ...]) -> None:
     if needed := [path for path in paths if path in _ALWAYS_PUBLISHED]:
         raise SettingsError(f"{attribute.name} cannot include {needed[0]}, which every event needs.")
 

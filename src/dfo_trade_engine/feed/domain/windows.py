@@ -38,7 +38,7 @@ class Span:
         """The bounds in UTC, each at its earlier reading, so that neighbouring spans neither overlap nor part."""
         return self.start.astimezone(UTC), self.end.astimezone(UTC)
 
-    def padded(self) -> "Span":
+    def padded(self) -> Span:
         """Add a second on each side, since ICE's bounds may be exclusive."""
         zone = self.start.tzinfo
         return Span(
@@ -46,7 +46,7 @@ class Span:
             end=_wall(self.end.replace(fold=1).astimezone(UTC) + _SECOND, zone),
         )
 
-    def halves(self) -> "tuple[Span, Span] | None":
+    def halves(self) -> tuple[Span, Span] | None:
         """Split the span at a time that exists, or return None if it is a single second."""
         first, last = self.instants
         if min(last - first, self.end - self.start) <= _SECOND:
@@ -56,7 +56,7 @@ class Span:
             middle = self.start + _half(self.end - self.start)
         return Span(start=self.start, end=middle), Span(start=middle, end=self.end)
 
-    def parts(self, at_least: float) -> "list[Span]":
+    def parts(self, at_least: float) -> list[Span]:
         """Halve the span once, and then again until there are so many parts or they are single seconds."""
         halves = self.halves()
         if halves is None or at_least <= 2:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypeAlias
+from typing import Any
 
 from attrs import evolve
 
@@ -12,7 +12,7 @@ from dfo_trade_engine.consuming.ports import ConsumerRepo, ConsumerTransaction
 from dfo_trade_engine.consuming.records import Held, Partition, Record
 from dfo_trade_engine.testing.contracts.stream import A, StreamRepoContract, messages
 
-Repo: TypeAlias = ConsumerRepo[ConsumerTransaction]
+type Repo = ConsumerRepo[ConsumerTransaction]
 
 NOW = datetime(2025, 3, 4, 9, 15, 0, 123456, tzinfo=UTC)
 SECOND = timedelta(seconds=1)

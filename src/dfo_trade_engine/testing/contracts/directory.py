@@ -9,7 +9,7 @@ from dfo_trade_engine.feed.domain.directory import Counterparty
 from dfo_trade_engine.feed.ports import CounterpartyDirectory
 from dfo_trade_engine.testing.builders import A_CLIENT, A_LIQUIDITY_PROVIDER
 
-Fill = Callable[[Sequence[Counterparty]], None]
+type Fill = Callable[[Sequence[Counterparty]], None]
 
 
 class CounterpartyDirectoryContract:

@@ -9,7 +9,7 @@ from dfo_trade_engine.delivery.errors import DeliveryError
 from dfo_trade_engine.delivery.messages import Lease, Message, Position
 from dfo_trade_engine.delivery.ports import EventPublisher
 
-Connect = Callable[[], EventPublisher]
+type Connect = Callable[[], EventPublisher]
 
 FIRST = Lease(stream="contract", fence=1)
 SECOND = Lease(stream="contract", fence=2)

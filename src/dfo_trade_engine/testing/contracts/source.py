@@ -1,7 +1,6 @@
 """The rules of `Source`."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import TypeAlias
 
 import pytest
 
@@ -10,8 +9,8 @@ from dfo_trade_engine.consuming.records import Partition, Record
 from dfo_trade_engine.delivery.messages import Message
 from dfo_trade_engine.errors import StorageError
 
-Connect: TypeAlias = Callable[[], Source]
-Publish: TypeAlias = Callable[[Sequence[Message]], object]
+type Connect = Callable[[], Source]
+type Publish = Callable[[Sequence[Message]], object]
 
 _MOST_POLLS = 400
 

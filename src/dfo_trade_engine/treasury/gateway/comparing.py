@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from attrs import frozen
 
@@ -10,8 +10,8 @@ from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.instrument import record_key
 from dfo_trade_engine.treasury.gateway.layout import OTHERS, Layout
 
-Named: TypeAlias = tuple[str, bytes]
-_Change: TypeAlias = tuple[str, dict[str, str]]
+type Named = tuple[str, bytes]
+type _Change = tuple[str, dict[str, str]]
 """Where the line is, and its values by column."""
 
 _OURS_ALONE = ("@key", "@source", "@prerequisites")

@@ -153,7 +153,7 @@ def parse_layout(text: str) -> Layout:
 def _check_text(layout: Layout) -> None:
     try:
         extends_ascii = "\r\n+~\\".encode(layout.encoding) == b"\r\n+~\\"
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         extends_ascii = False
     _require(extends_ascii, "encoding must be one that extends ASCII, such as cp1252, cp850 or utf-8")
     _require(layout.line_end in ("\r\n", "\n"), r'line_end must be "\r\n" or "\n", in double quotes')
@@ -174,7 +174,7 @@ def _check_name(layout: Layout) -> None:
     moment = datetime(2025, 1, 6, tzinfo=UTC)
     try:
         names = [layout.name(number, moment) for number in (9, 10, 99_999, 100_000)]
-    except (LookupError, ValueError, AttributeError, TypeError):
+    except LookupError, ValueError, AttributeError, TypeError:
         names = [""]
     _require(
         all(map(_FILE_NAME.fullmatch, names)) and names == sorted(set(names)) and not names[0].endswith(TEMPORARY),

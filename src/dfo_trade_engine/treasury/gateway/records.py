@@ -1,19 +1,17 @@
 """An instrument on its way through the gateway, and the file that carries it."""
 
 from datetime import datetime
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from attrs import frozen
 
-Mode: TypeAlias = Literal["shadow", "live"]
+type Mode = Literal["shadow", "live"]
 
 STREAMS: dict[Mode, str] = {"shadow": "quantum-shadow", "live": "quantum-live"}
 """Each mode reads the whole topic for itself, so that what was only shadowed does not count as sent."""
 
-EntryState: TypeAlias = Literal[
-    "queued", "filed", "history", "held", "failed", "dead", "replayed", "discarded", "superseded"
-]
-FileState: TypeAlias = Literal[
+type EntryState = Literal["queued", "filed", "history", "held", "failed", "dead", "replayed", "discarded", "superseded"]
+type FileState = Literal[
     "fixed", "staged", "uploaded", "withdrawn", "failed", "to-retry", "retried", "to-settle", "settled"
 ]
 

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from msgspec import Struct
 
 from dfo_trade_engine.events.instrument import CASH_ACCOUNT, COUNTERPARTY, DEAL_SET, FX_DEAL, record_key
 
-Owner: TypeAlias = Literal["bos", "service"]
-Value: TypeAlias = str | bool | int | Decimal | date | None
+type Owner = Literal["bos", "service"]
+type Value = str | bool | int | Decimal | date | None
 
 REFERENCES = {
     "counterparty": COUNTERPARTY,
@@ -77,7 +77,7 @@ class Claim(Struct, frozen=True, kw_only=True, array_like=True, omit_defaults=Tr
         fields = self.fields
         return tuple([record_key(type_, id_) for name, type_ in REFERENCES.items() if (id_ := fields.get(name))])
 
-    def says_the_same_as(self, other: "Claim") -> bool:
+    def says_the_same_as(self, other: Claim) -> bool:
         if self.deleted or other.deleted:
             return self.deleted == other.deleted
         return (self.fields, self.subtype, self.lacks) == (other.fields, other.subtype, other.lacks)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import TypeAlias, TypeVar
 
 from attrs import frozen
 
@@ -31,8 +30,7 @@ from dfo_trade_engine.treasury.service.serialised import SerialisedRow
 from dfo_trade_engine.treasury.service.settings import ServiceSettings
 from dfo_trade_engine.treasury.service.sums import resummed
 
-Event: TypeAlias = SerialisedRow | RowChange | BrokerDealEburyEntity | TradeUpdate | IceTradeFailure
-V = TypeVar("V", bound=Versioned)
+type Event = SerialisedRow | RowChange | BrokerDealEburyEntity | TradeUpdate | IceTradeFailure
 
 _LOCK = "the ledger"
 _DUE_AT_ONCE = 2_000
@@ -135,7 +133,7 @@ class TreasuryService:
             update_alert(state, self.clock())
 
 
-def own_events(kind: type[V]) -> Reader[V]:
+def own_events[V: Versioned](kind: type[V]) -> Reader[V]:
     """Return the reader of one of our topics, with keys that cannot clash with another's."""
     events = events_of(kind)
 

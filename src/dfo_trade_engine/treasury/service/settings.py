@@ -1,7 +1,7 @@
 """What the treasury service is told."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from attrs import field, frozen, validators
@@ -9,8 +9,8 @@ from attrs import field, frozen, validators
 from dfo_trade_engine.choices import choices
 from dfo_trade_engine.errors import SettingsError
 
-Input: TypeAlias = Literal["bos-instruments", "bos-changes", "broker-deals", "ice-trades"]
-Period: TypeAlias = Literal["day", "week", "month"]
+type Input = Literal["bos-instruments", "bos-changes", "broker-deals", "ice-trades"]
+type Period = Literal["day", "week", "month"]
 
 
 @frozen(kw_only=True)
@@ -31,5 +31,5 @@ class ServiceSettings:
     def __attrs_post_init__(self) -> None:
         try:
             ZoneInfo(self.timezone)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
+        except ZoneInfoNotFoundError, ValueError, OSError:
             raise SettingsError(f"DFO_TREASURY_TIMEZONE is {self.timezone!r}, not one like Europe/London.") from None

@@ -12,7 +12,7 @@ from dfo_sandbox.ice.legs import CODED_LISTS, Leg, apply, value_at
 from dfo_sandbox.ice.oracle import values
 from dfo_sandbox.ice.oracle.values import InvalidLegError
 
-Content = dict[str, Any]
+type Content = dict[str, Any]
 """The `id`, `creationTime`, `ebury` and `ice` of an event."""
 
 _TRADE_CODE = re.compile(r"EBFX[0-9]{8}")

@@ -88,5 +88,5 @@ def _is_new(
 def _rises(earlier: str, later: str) -> bool:
     try:
         return datetime.fromisoformat(earlier) < datetime.fromisoformat(later)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return False

@@ -68,7 +68,7 @@ def moment(value: object, zone: ZoneInfo, *, fold: int = 0) -> datetime:
     try:
         read = datetime.fromisoformat(text if _TIME.match(text) else "")
         return read.replace(tzinfo=read.tzinfo or zone, fold=fold).astimezone(UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InvalidLegError(f"{value!r} is not a time") from None
 
 
