@@ -1,9 +1,9 @@
 """A message as it is read, as it is understood, and as it is held back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import datetime
-from functools import partial, reduce
-from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
+from functools import partial
+from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from attrs import frozen
 
@@ -79,17 +79,11 @@ def _read_event[V: Versioned](kind: type[V], record: Record) -> Incoming[V]:
     return Incoming(event.key, event.version, event)
 
 
-@frozen
-class InSteps[E]:
-    """A reader whose event goes through further steps.
+def converted[A, B](reader: Reader[A], convert: Callable[[A], B]) -> Reader[B]:
+    """Return a reader that converts each event. It can be pickled if both of its parts can."""
+    return partial(_read_and_convert, reader, convert)
 
-    A batch takes each step together, which keeps the step's code in the processor's caches.
-    """
 
-    read: Reader[Any]
-    steps: Sequence[Callable[[Any], Any]]
-
-    def __call__(self, record: Record) -> Incoming[E] | None:
-        if (incoming := self.read(record)) is None:
-            return None
-        return incoming._replace(event=reduce(lambda event, step: step(event), self.steps, incoming.event))
+def _read_and_convert[A, B](reader: Reader[A], convert: Callable[[A], B], record: Record) -> Incoming[B] | None:
+    incoming = reader(record)
+    return incoming and Incoming(incoming.key, incoming.version, convert(incoming.event))

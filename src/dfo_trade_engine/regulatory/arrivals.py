@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from dfo_trade_engine.consuming.records import InSteps, Reader, events_of
+from dfo_trade_engine.consuming.records import Reader, converted, events_of
 from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.topics import Topics
@@ -32,7 +32,7 @@ def case_key(event: TradeUpdate | Arrival) -> str:
 
 
 def readers(topics: Topics) -> Mapping[str, Reader[Arrival]]:
-    trades: Reader[Arrival] = InSteps(events_of(TradeUpdate), [_normalised])
+    trades: Reader[Arrival] = converted(events_of(TradeUpdate), _normalised)
     return {topics.trade_updates: trades, topics.ice_trade_failures: events_of(IceTradeFailure)}
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from dfo_trade_engine.consuming.publishing import Output, output_of
-from dfo_trade_engine.consuming.records import InSteps, Reader, events_of
+from dfo_trade_engine.consuming.records import Reader, converted, events_of
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.ice_trade_update import Ebury, IceTradeUpdate
 from dfo_trade_engine.events.trade_update import (
@@ -35,7 +35,7 @@ _CAPACITIES: dict[str, Capacity] = {"deal": "DEAL", "mtch": "MTCH", "aotc": "AOT
 
 def ice_reader(settings: TradeSettings) -> Reader[Output]:
     """It can be pickled and gives encoded events, so that all of the work can go to another process."""
-    return InSteps(events_of(IceTradeUpdate), [partial(translate_ice, settings=settings), output_of])
+    return converted(converted(events_of(IceTradeUpdate), partial(translate_ice, settings=settings)), output_of)
 
 
 def translate_ice(event: IceTradeUpdate, settings: TradeSettings) -> TradeUpdate:

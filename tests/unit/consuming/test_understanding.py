@@ -1,10 +1,7 @@
-from functools import partial
-from operator import attrgetter
-
 import pytest
 
 from dfo_trade_engine.consuming import Incoming, Record, events_of
-from dfo_trade_engine.consuming.records import InSteps, Partition
+from dfo_trade_engine.consuming.records import Partition, converted
 from dfo_trade_engine.consuming.triage import Fault
 from dfo_trade_engine.consuming.understanding import understand
 from dfo_trade_engine.errors import StorageError
@@ -22,13 +19,13 @@ def odd_notes(record):
     return incoming if incoming.version % 2 else None
 
 
-def test_steps_give_each_record_of_a_mixed_batch_what_it_would_get_alone():
-    stepped = InSteps(odd_notes, [lambda note: note.version % 3, partial(divmod, 6)])
-    records = [record("b" if n % 70 == 0 else "a", None if n % 11 == 0 else n - 2) for n in range(450)]
-    understood = understand({"a": stepped, "b": events_of(Note)}, records)
-    assert understood == understand({"a": stepped.__call__, "b": events_of(Note)}, records)
-    assert understood[9:11] == [Incoming("k7", 7, (6, 0)), None]
-    assert understood[5].reason.startswith("ZeroDivisionError")
+def test_each_record_of_a_mixed_batch_gets_its_own_event_or_fault():
+    readers = {"a": converted(odd_notes, lambda note: 6 // (note.version % 3)), "b": events_of(Note)}
+    records = [record("a", 7), record("a", 8), record("b", 8), record("a", 3), record("a", None), record("b", -1)]
+    seven, passed_over, eight, *faults = understand(readers, records)
+    assert (seven, passed_over, eight.event) == (Incoming("k7", 7, 6), None, Note(key="k8", version=8))
+    causes = [fault.reason.split(":")[0] for fault in faults]
+    assert causes == ["ZeroDivisionError", "Not readable as JSON", "The version is negative or too large."]
 
 
 def test_outage_in_a_step_is_not_the_fault_of_a_message():
@@ -36,7 +33,7 @@ def test_outage_in_a_step_is_not_the_fault_of_a_message():
         raise StorageError("The database is gone.")
 
     with pytest.raises(StorageError):
-        understand({"a": InSteps(events_of(Note), [attrgetter("key"), fail])}, [record("a", 1)])
+        understand({"a": converted(events_of(Note), fail)}, [record("a", 1)])
 
 
 def test_held_message_of_a_topic_that_is_no_longer_read_says_so():

@@ -18,8 +18,6 @@ from dfo_trade_engine.feed.domain.values import read_date
 from dfo_trade_engine.feed.domain.violations import violation
 from dfo_trade_engine.identifiers import EburyLegId
 
-type _Reading = tuple[TradeLeg, list[Violation]]
-
 _MEANINGLESS_OUTSIDE_ICE = ("counterparty", "bookId")
 _ENVELOPE_BYTES = 320
 """Room for what an event holds beside its content, at its longest."""
@@ -38,43 +36,24 @@ def map_leg(
     `last_read` is the time of this leg's previous state, if one is known. It decides which of two
     readings a zoneless time has in the hour that repeats each autumn.
     """
-    return _judged(_read(_parsed(raw), settings, now, last_read), directory, settings)
-
-
-def map_legs(
-    raws: Iterable[RawLeg], directory: Directory, settings: MappingSettings, *, now: datetime
-) -> list[MappedLeg | Rejection]:
-    """`map_leg` for a few dozen. They take each step together, which keeps its code in the processor's caches."""
-    documents = [_parsed(raw) for raw in raws]
-    readings = [_read(document, settings, now, None) for document in documents]
-    return [_judged(reading, directory, settings) for reading in readings]
-
-
-def _parsed(raw: RawLeg) -> dict[str, Any] | Rejection:
     if type(raw) is EncodedLeg:
         try:
             raw = raw.parsed()
         except ValueError, ArithmeticError, RecursionError:
             return unreadable("its JSON is too deep, has an absurd number or is not UTF-8")
-    return raw if isinstance(raw, dict) else unreadable("it is not a JSON object")
-
-
-def _read(
-    document: dict[str, Any] | Rejection, settings: MappingSettings, now: datetime, last_read: datetime | None
-) -> _Reading | Rejection:
-    if isinstance(document, Rejection):
-        return document
+    if not isinstance(raw, dict):
+        return unreadable("it is not a JSON object")
     found: list[Violation] = []
     try:
-        return read_leg(document, settings, now, last_read, found), found
+        leg = read_leg(raw, settings, now, last_read, found)
     except TooDeepError:
         return unreadable(f"it is nested more than {MAX_NESTING} levels deep")
+    return _judged(leg, found, directory, settings)
 
 
-def _judged(reading: _Reading | Rejection, directory: Directory, settings: MappingSettings) -> MappedLeg | Rejection:
-    if isinstance(reading, Rejection):
-        return reading
-    leg, found = reading
+def _judged(
+    leg: TradeLeg, found: list[Violation], directory: Directory, settings: MappingSettings
+) -> MappedLeg | Rejection:
     if leg.leg_id is None:
         found.append(violation("unreadable", "tradeLegId", None, "it has no tradeLegId"))
     id_ = identify(leg, settings, found)

@@ -9,12 +9,10 @@ from dfo_trade_engine.events.exact_json import loads_strictly
 from dfo_trade_engine.events.ice_trade_failure import LegReference, Violation
 from dfo_trade_engine.feed.domain.directory import Directory
 from dfo_trade_engine.feed.domain.leg import MappedLeg, RawLeg, Rejection
-from dfo_trade_engine.feed.domain.mapping import map_legs, reference_to
+from dfo_trade_engine.feed.domain.mapping import map_leg, reference_to
 from dfo_trade_engine.feed.domain.settings import MappingSettings
 from dfo_trade_engine.feed.domain.violations import violation
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
-
-_AT_ONCE = 50
 
 
 class Valid(NamedTuple):
@@ -55,10 +53,7 @@ def outcomes_of(
 ) -> dict[IceLegId, Outcome]:
     """Map some legs, given with the time at which they were read."""
     legs, now = read
-    raws, outcomes = list(legs.values()), list[Outcome]()
-    for start in range(0, len(raws), _AT_ONCE):
-        outcomes += map(outcome_of, map_legs(raws[start : start + _AT_ONCE], directory, settings, now=now))
-    return dict(zip(legs, outcomes, strict=True))
+    return {leg_id: outcome_of(map_leg(raw, directory, settings, now=now)) for leg_id, raw in legs.items()}
 
 
 def outcome_of(result: MappedLeg | Rejection) -> Outcome:
