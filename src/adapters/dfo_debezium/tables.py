@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from attrs import Factory, frozen
+from attrs import frozen
 
 type Kind = Literal["text", "integer", "boolean", "decimal", "date", "time", "json"]
 """Read as `str`, `int`, `bool`, `Decimal`, `date`, a `datetime` in UTC, and parsed JSON with exact numbers."""
@@ -33,7 +33,7 @@ class Encoding:
 class Layout:
     table: Table
     topic: str
-    renamed: Mapping[str, str] = Factory(dict)
+    renamed: Mapping[str, str] = frozendict()
     """The database's name for each column that it does not call what we do."""
     encoding: Encoding = Encoding()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import batched
 
 from attrs import frozen
 
@@ -108,8 +108,7 @@ class Recovery:
 
     def _delivered(self) -> Iterator[tuple[str, list[Output]]]:
         for topic, kind in self.outputs.items():
-            values = self.publisher.read(topic, {})
-            while page := list(islice(values, _PAGE)):
+            for page in batched(self.publisher.read(topic, {}), _PAGE):
                 if self.should_stop():
                     raise DfoError("Stopped before anything had changed.")
                 yield topic, list(_outputs(page, kind))

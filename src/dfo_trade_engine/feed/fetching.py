@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import chain, groupby, islice
+from itertools import batched, chain, groupby, islice
 
 from attrs import frozen
 
@@ -13,7 +13,7 @@ from dfo_trade_engine.feed.domain.windows import Span
 from dfo_trade_engine.feed.feed import Feed
 from dfo_trade_engine.feed.listing import Lister
 from dfo_trade_engine.feed.ports import IceError, Refusal
-from dfo_trade_engine.feed.selection import Selection, batched
+from dfo_trade_engine.feed.selection import Selection
 from dfo_trade_engine.identifiers import IceLegId
 from dfo_trade_engine.stages import failing_last
 

@@ -1,7 +1,7 @@
 """A use case only chooses which legs to read. This is how it says so."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import batched
 
 from attrs import evolve, frozen
 
@@ -24,13 +24,7 @@ class Selection:
 
     def split(self, most: int) -> Iterator[Selection]:
         """Cut it down to size. The place is saved only with the last part."""
-        *first, last = list(batched(self.leg_ids, most)) or [[]]
+        *first, last = list(batched(self.leg_ids, most)) or [()]
         for part in first:
             yield evolve(self, leg_ids=part, bookmark=None)
         yield evolve(self, leg_ids=last)
-
-
-def batched[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch

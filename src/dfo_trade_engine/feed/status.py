@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Protocol
 
-from attrs import Factory, frozen
+from attrs import frozen
 
 from dfo_trade_engine.alerts import Alert
 from dfo_trade_engine.errors import InputError
@@ -22,7 +22,7 @@ class StreamStatus:
     outbox: int = 0
     delivered: int = 0
     """Messages that have ever left the outbox."""
-    held: Mapping[str, int] = Factory(dict)
+    held: Mapping[str, int] = frozendict()
     """By kind. The feed's one kind is `brake`, which counts legs."""
     alerts: tuple[Alert, ...] = ()
 

@@ -1,6 +1,7 @@
 """Walks all of the ledger, the failures or a topic, a slice at a time."""
 
 from collections.abc import Iterator, Sequence
+from itertools import batched
 
 from attrs import define
 
@@ -12,7 +13,6 @@ from dfo_trade_engine.feed.domain.ledger import entry_for
 from dfo_trade_engine.feed.domain.records import LedgerEntry
 from dfo_trade_engine.feed.feed import Feed, Step
 from dfo_trade_engine.feed.ports import FeedTransaction
-from dfo_trade_engine.feed.selection import batched
 
 _PAGE = 2_000
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import batched
 
 from attrs import frozen
 
@@ -101,8 +101,7 @@ def reconcile(office: Office, trades: Iterable[bytes], failures: Iterable[bytes]
         cut_over, held = state.gate.get().cut_over, list(_held_messages(state))
         dead = {key for message in held for key in (message.key, f"ICE-LEG-{message.key}")}
         for (versions, _), counted in zip(topics, by_state, strict=True):
-            keys = iter(versions)
-            while page := list(islice(keys, _PAGE)):
+            for page in batched(versions, _PAGE):
                 cases = state.cases.get(page)
                 for key in page:
                     if (case := cases.get(key)) and case.version >= versions[key]:

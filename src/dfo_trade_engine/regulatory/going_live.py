@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from itertools import batched
 
 from msgspec.structs import replace
 
@@ -31,8 +32,7 @@ def go_live(operator: Operator, cut_over: datetime, arm: str, reported: Mapping[
         was_shadow = not docket.gate.go_lives
         record = GoLive(cut_over=cut_over, arm=arm, by=operator.by, why=operator.why, at=docket.now)
         docket.gate = replace(docket.gate, go_lives=(*docket.gate.go_lives, record))
-        pairs = list(reported.items())
-        imported = sum(_import(dict(pairs[at : at + _PAGE]), operator, docket) for at in range(0, len(pairs), _PAGE))
+        imported = sum(_import(dict(page), operator, docket) for page in batched(reported.items(), _PAGE))
         for case in _all_cases(docket):
             if was_shadow and _is_ours_from(cut_over, case):
                 docket.record(

@@ -10,7 +10,7 @@ from typing import Any
 from dfo_trade_engine.events.trade_update import Cut
 
 _LONGEST_TEXT = 500
-_NOTHING: Mapping[str, Any] = {}
+_NOTHING: Mapping[str, Any] = frozendict()
 _DECIMAL = re.compile(r"-?[0-9]{1,60}(\.[0-9]{1,60})?").fullmatch
 _CUT = re.compile(r"(?P<city>[a-z ]+?) ?(?P<hour>[0-9]{1,2}):(?P<minute>[0-5][0-9]) ?(?P<half>[ap]m)?").fullmatch
 _CENTRES = {"ny": "USNY", "new york": "USNY", "ldn": "GBLO", "london": "GBLO", "tok": "JPTO", "tokyo": "JPTO"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from itertools import batched
 
 from sqlalchemy import delete, select
 
@@ -28,8 +29,8 @@ class SqlSnoozes:
     def save(self, snoozes: Collection[Snooze]) -> None:
         """Two people may snooze one leg at once, so this is an upsert, in an order that cannot deadlock."""
         rows = sorted((each.leg_id, each.first_seen, each.until, each.by, each.why) for each in snoozes)
-        for start in range(0, len(rows), _ROWS_PER_STATEMENT):
-            insert = self._session.insert(tables.snoozes).values(rows[start : start + _ROWS_PER_STATEMENT])
+        for page in batched(rows, _ROWS_PER_STATEMENT):
+            insert = self._session.insert(tables.snoozes).values(list(page))
             self._session.execute(insert.on_conflict_do_update(index_elements=["leg_id"], set_=dict(insert.excluded)))
 
     def remove(self, leg_ids: Collection[IceLegId]) -> None:

@@ -1,5 +1,6 @@
 """`dfo treasury service`, `seed` and `switch`."""
 
+from itertools import batched
 from pathlib import Path
 
 import click
@@ -66,9 +67,9 @@ def seed(session: Session, file: Path, as_json: bool) -> None:
     records = _records(read_text(file, str(file)))
     treasury, added = service_of(session.settings), 0
     with open_service_state(session.settings) as repo:
-        for at in range(0, len(records), _SEEDED_AT_ONCE):
+        for page in batched(records, _SEEDED_AT_ONCE):
             with repo.work() as state:
-                added += treasury.seed(records[at : at + _SEEDED_AT_ONCE], state)
+                added += treasury.seed(page, state)
     known = len(records) - added
     show({"added": added, "known": known}, f"Added {count(added, 'record')}. Known before: {known:,}.", as_json=as_json)
 

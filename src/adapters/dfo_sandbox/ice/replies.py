@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Self
 
-from attrs import Factory, frozen
+from attrs import frozen
 
 from dfo_sandbox.ice.legs import encode
 
@@ -15,7 +15,7 @@ class Reply:
     status: int = 200
     body: bytes | None = None
     """None stands for the honest answer."""
-    headers: Mapping[str, str] = Factory(dict)
+    headers: Mapping[str, str] = frozendict()
     delay_seconds: float = 0
     halved: bool = False
     """Send only the first half of the body, as a complete HTTP message."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from itertools import pairwise
+from itertools import batched, pairwise
 
 from attrs import frozen
 
@@ -50,7 +50,7 @@ class Probe:
     def fetch(self, leg_ids: Sequence[IceLegId], batch_size: int) -> tuple[list[RawLeg], list[Refusal]]:
         legs: list[RawLeg] = []
         refusals = []
-        for reply in self.ice.fetch(leg_ids[at : at + batch_size] for at in range(0, len(leg_ids), batch_size)):
+        for reply in self.ice.fetch(batched(leg_ids, batch_size)):
             if isinstance(reply, Refusal):
                 refusals.append(reply)
             else:

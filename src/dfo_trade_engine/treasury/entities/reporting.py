@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
+from itertools import batched
 
 from attrs import frozen
 
@@ -71,11 +72,10 @@ class Reporting:
 
     def _refresh(self, ids: Collection[str], state: EntitiesTransaction, corrected_at: datetime | None = None) -> int:
         """`corrected_at` dates a change to a published deal that no change in BOS has caused."""
-        ordered, sent = sorted(ids), 0
+        sent = 0
         unreadable = self._unreadable(state) if ids else set()
         limit = timedelta(hours=self.settings.wait_limit_hours)
-        for at in range(0, len(ordered), _PAGE):
-            page = ordered[at : at + _PAGE]
+        for page in batched(sorted(ids), _PAGE):
             deals, placements = place_deals(page, unreadable, state, self.settings)
             state.placements.replace(page, placements)
             waits = {each: placements.get(each, Placement()).waits_for for each in page}
