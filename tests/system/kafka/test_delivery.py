@@ -152,6 +152,18 @@ def test_a_claim_aborts_what_a_former_leader_was_about_to_commit(settings, conne
     assert sorted(record.value() for record in consume(settings, topic, 10)) == values(later)
 
 
+@pytest.mark.parametrize("codec", ["gzip", "zstd"])
+def test_compressed_messages_are_read(settings, connect, topic, codec):
+    messages, producer = (
+        numbered(topic, range(200), key="same"),
+        other_producer(settings, **{"compression.type": codec}),
+    )
+    for _, key, value in messages:
+        producer.produce(topic, value, key)
+    assert producer.flush(20) == 0
+    assert list(connect(settings).read(topic, {})) == [message.value for message in messages]
+
+
 def test_an_open_transaction_neither_blocks_reading_nor_hides_what_follows(settings, connect, topic):
     publisher = connect(settings)
     before, pending, behind, plain = numbered(topic, range(4), key="same")

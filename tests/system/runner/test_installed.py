@@ -3,12 +3,15 @@
 import shutil
 import subprocess
 import sys
+import tomllib
 import venv
 from importlib.metadata import Distribution, distribution
+from itertools import chain
 from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.snippets import ROOT
 from tests.system.commands import Dfo, local_variables
@@ -103,3 +106,12 @@ def test_an_install_from_a_git_url_runs_the_demo(repository, tmp_path):
     environment.install(f"git+{repository.as_uri()}")
     environment.link("dfo-trade-engine[service]")
     assert "no differences" in environment.dfo.run("demo").stdout
+
+
+def test_each_lower_bound_is_the_release_that_the_tests_run_on():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    pins = [Requirement(line) for line in (ROOT / "constraints.txt").read_text().splitlines() if line[0] != "#"]
+    tested = {canonicalize_name(pin.name): str(pin.specifier).removeprefix("==") for pin in pins}
+    needs = map(Requirement, chain(project["dependencies"], *project["optional-dependencies"].values()))
+    bounds = {(need.name, each.version) for need in needs for each in need.specifier if each.operator == ">="}
+    assert len(bounds) > 20 and bounds <= tested.items()
