@@ -15,7 +15,7 @@ from dfo_runner.regulatory.sandbox import arm_variables
 from dfo_sandbox.arm import FIRM_LEI, ArmServer
 from dfo_trade_engine.events.codec import encode
 from dfo_trade_engine.events.trade_update import Counterparty, Execution
-from dfo_trade_engine.regulatory.identifiers import trn_of
+from dfo_trade_engine.regulatory.domain.identifiers import trn_of
 from dfo_trade_engine.testing.trades import a_forward, a_trade_update, an_option
 
 CLIENTS, DATES = 100, 50

@@ -8,7 +8,7 @@ from typing import Protocol
 from dfo_trade_engine.errors import DfoError
 
 
-class Stage(Protocol):
+class OrderedMap(Protocol):
     def __call__[A, B](self, work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
         """Yield the result for each item in order. Unless the work is pure, work on one at a time.
 
@@ -21,7 +21,7 @@ def in_turn[A, B](work: Callable[[A], B], items: Iterable[A]) -> Generator[B]:
     yield from map(work, items)
 
 
-def through[A, B, K](stage: Stage, work: Callable[[A], B], items: Iterable[tuple[K, A]]) -> Generator[tuple[K, B]]:
+def through[A, B, K](stage: OrderedMap, work: Callable[[A], B], items: Iterable[tuple[K, A]]) -> Generator[tuple[K, B]]:
     """Put the second of each pair through the stage, and yield the first with the result."""
     labels: deque[K] = deque()
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dfo_postgres import SqlConsumerState, create_database_engine, migrate
 from dfo_postgres.consuming import SqlGate
-from dfo_trade_engine.consuming import holding
+from dfo_trade_engine.consuming import held_messages
 from dfo_trade_engine.consuming.gate import Gate, GateItem, item_of
 from dfo_trade_engine.testing import FakeClock
 from dfo_trade_engine.testing.consuming import InMemoryConsumerState
@@ -130,7 +130,7 @@ def test_an_old_item_is_a_dead_letter_that_keeps_its_place_until_replayed(door):
     door.clock.advance(hours=1)
     assert (door.do("review"), door.alerts) == ("", ["dead-letters"])
     assert door.offer(item("x", provides="x"), item("a2")) == "x"
-    door.operate(holding.request_replay, 0)
+    door.operate(held_messages.request_replay, 0)
     assert (door.do("review"), door.alerts, door.held) == ("a1 a2", [], [])
 
 
@@ -140,7 +140,7 @@ def test_a_replay_that_still_cannot_pass_waits_as_long_again(door):
         door.clock.advance(hours=24)
         door.do("review")
         assert [held.kind for held in door.held] == ["dead"]
-        door.operate(holding.request_replay, 0)
+        door.operate(held_messages.request_replay, 0)
         door.do("review")
         assert ([held.kind for held in door.held], door.alerts) == (["waiting"], [])
     assert door.do("provide", ["x"]) == "a"
@@ -148,7 +148,7 @@ def test_a_replay_that_still_cannot_pass_waits_as_long_again(door):
 
 def test_a_discard_lets_through_those_behind(door):
     door.offer(item("a1", "x"), item("a2"), item("a3", "y"))
-    door.operate(holding.discard, 0)
+    door.operate(held_messages.discard, 0)
     assert door.do("review") == "a2"
     with door.repo.reading() as store:
         assert not Gate(store, door.clock).is_due()

@@ -6,9 +6,10 @@ from decimal import Decimal
 from attrs import evolve
 
 from dfo_trade_engine.delivery import binding, relay
-from dfo_trade_engine.feed import fetching, listing, windowing
-from dfo_trade_engine.feed.domain import decisions, ledger, mapping, sightings
-from dfo_trade_engine.feed.domain.records import LedgerEntry
+from dfo_trade_engine.feed.domain.ledger import decisions, entries, sightings
+from dfo_trade_engine.feed.domain.ledger.records import LedgerEntry
+from dfo_trade_engine.feed.domain.mapping import mapper
+from dfo_trade_engine.feed.ice import fetch, search, window
 from dfo_trade_engine.testing import InMemoryStream
 from tests.proof.checker import Kind
 
@@ -27,13 +28,13 @@ def trust_the_topics(patch):
 
 @bug(Kind.LOST)
 def no_overlap(patch):
-    window = windowing.poll_window
-    patch.setattr(windowing, "poll_window", lambda **given: window(**given | {"overlap": timedelta()}))
+    poll_window = window.poll_window
+    patch.setattr(window, "poll_window", lambda **given: poll_window(**given | {"overlap": timedelta()}))
 
 
 @bug(Kind.LOST, lambda scenario: scenario.needs == "windows" and "crash" in scenario.mishaps)
 def cursor_saved_before_the_outbox(patch):
-    account_for = fetching.Fetcher._account_for
+    account_for = fetch.Fetcher._account_for
 
     def save_place_first(self, selection, exchanges):
         if selection.bookmark and selection.is_window:
@@ -47,7 +48,7 @@ def cursor_saved_before_the_outbox(patch):
 
     leases, drain = {}, relay.Relay.drain
     patch.setattr(relay.Relay, "drain", remember_lease)
-    patch.setattr(fetching.Fetcher, "_account_for", save_place_first)
+    patch.setattr(fetch.Fetcher, "_account_for", save_place_first)
 
 
 @bug(Kind.OUT_OF_ORDER, lambda scenario: scenario.mishaps == ("pause",))
@@ -99,7 +100,7 @@ def two_versions_of_a_key_in_one_run(patch):
 
 @bug(Kind.LOST)
 def a_capped_reply_is_trusted(patch):
-    patch.setattr(listing.Lister, "_is_whole", lambda *_: True)
+    patch.setattr(search.Lister, "_is_whole", lambda *_: True)
 
 
 @bug(Kind.FALSE_DELETION)
@@ -110,7 +111,7 @@ def deleted_after_one_sweep(patch):
 
 @bug(Kind.FALSE_DELETION, lambda scenario: scenario.flakiness > 0.1)
 def deleted_without_asking_get_trades(patch):
-    account_for = fetching.Fetcher._account_for
+    account_for = fetch.Fetcher._account_for
 
     def believe_the_listing(self, selection, exchanges):
         fetched = account_for(self, selection, exchanges)
@@ -118,7 +119,7 @@ def deleted_without_asking_get_trades(patch):
             return evolve(fetched, legs={}, withheld=frozenset(), absent=frozenset(selection.leg_ids))
         return fetched
 
-    patch.setattr(fetching.Fetcher, "_account_for", believe_the_listing)
+    patch.setattr(fetch.Fetcher, "_account_for", believe_the_listing)
 
 
 @bug(Kind.OUT_OF_ORDER)
@@ -128,24 +129,24 @@ def stale_reads_are_believed(patch):
 
 @bug(Kind.DUPLICATE)
 def unchanged_legs_are_published_again(patch):
-    patch.setattr(ledger, "LedgerEntry", lambda **fields: LedgerEntry(**fields | {"content_hash": b""}))
+    patch.setattr(entries, "LedgerEntry", lambda **fields: LedgerEntry(**fields | {"content_hash": b""}))
 
 
 @bug(Kind.WRONG_CONTENT)
 def amounts_pass_through_a_float(patch):
-    read_leg = mapping.read_leg
+    read_leg = mapper.read_leg
 
     def through_a_float(raw, *arguments, **named):
         if isinstance(notional := raw["instrument"]["notional"], Decimal):
             raw = raw | {"instrument": raw["instrument"] | {"notional": Decimal(str(float(notional)))}}
         return read_leg(raw, *arguments, **named)
 
-    patch.setattr(mapping, "read_leg", through_a_float)
+    patch.setattr(mapper, "read_leg", through_a_float)
 
 
 @bug(Kind.WRONG_CONTENT)
 def two_events_share_a_time(patch):
-    patch.setattr(ledger, "_TICK", timedelta())
+    patch.setattr(entries, "_TICK", timedelta())
 
 
 @bug(Kind.LOST)

@@ -2,9 +2,9 @@
 
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
-from dfo_trade_engine.feed.domain import failures
-from dfo_trade_engine.feed.domain.ledger import LedgerPage
-from dfo_trade_engine.feed.domain.outcomes import Invalid, outcome_of
+from dfo_trade_engine.feed.domain.ledger import failures
+from dfo_trade_engine.feed.domain.ledger.entries import LedgerPage
+from dfo_trade_engine.feed.domain.ledger.outcomes import Invalid, outcome_of
 from tests.unit.feed.mapped import mapped
 from tests.unit.feed.world import MONDAY
 

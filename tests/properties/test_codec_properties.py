@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from dfo_trade_engine.events.codec import decode, encode, format_time
 from dfo_trade_engine.events.exact_json import loads
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
-from dfo_trade_engine.feed.domain.ledger import entry_for
+from dfo_trade_engine.feed.domain.ledger.entries import entry_for
 from dfo_trade_engine.testing.builders import a_leg
 from tests.properties.legs import valid_legs
 from tests.properties.outcomes import entry_issued_for

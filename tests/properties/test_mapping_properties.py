@@ -10,7 +10,7 @@ from dfo_trade_engine import Counterparty, Directory
 from dfo_trade_engine.events.codec import decode, encode
 from dfo_trade_engine.events.exact_json import dumps, loads
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
-from dfo_trade_engine.feed.domain.leg import EncodedLeg
+from dfo_trade_engine.feed.domain.mapping.leg import EncodedLeg
 from dfo_trade_engine.testing.builders import a_leg
 from tests.properties.legs import PLACES, numbers, spoilt_legs, valid_legs, with_value
 from tests.properties.outcomes import event_for

@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dfo_trade_engine.feed.domain.values import read_time
-from dfo_trade_engine.feed.domain.windows import Span, poll_window
+from dfo_trade_engine.feed.domain.ledger.windows import Span, poll_window
+from dfo_trade_engine.feed.domain.mapping.values import read_time
 
 CLOCK_CHANGES = [
     (ZoneInfo(zone), datetime.fromisoformat(moment))

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from dfo_trade_engine.feed.domain.windows import Search
+from dfo_trade_engine.feed.domain.ledger.windows import Search
 from dfo_trade_engine.testing.builders import ABSENT, a_leg
 from dfo_trade_engine.testing.contracts.ice import EVERYTHING, ZONE, ids_in, span
 from dfo_trade_engine.testing.ice import InMemoryIce

@@ -8,9 +8,9 @@ from dfo_arm.schemas import Schemas, parse
 from dfo_arm.settings import ArmSettings
 from dfo_arm.writing import write_file
 from dfo_trade_engine.errors import InputError
-from dfo_trade_engine.regulatory.feedback import Advice
+from dfo_trade_engine.regulatory.domain.feedback import Advice
+from dfo_trade_engine.regulatory.domain.records import File
 from dfo_trade_engine.regulatory.ports import ArmError, NotTakenError, ThrottledError
-from dfo_trade_engine.regulatory.records import File
 
 _MAX_BYTES = 32 * 2**20
 _FILE_AT_FAULT = (400, 413, 415, 422)

@@ -10,7 +10,7 @@ from dfo_arm.writing import NAMESPACE
 from dfo_trade_engine.choices import choices
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.ice_trade_failure import quote
-from dfo_trade_engine.regulatory.feedback import Advice, FeedbackError, FileStatus, Outcome, RecordStatus
+from dfo_trade_engine.regulatory.domain.feedback import Advice, FeedbackError, FileStatus, Outcome, RecordStatus
 
 _NAMES = {"": f"{NAMESPACE}auth.031.001.01"}
 _COUNT = re.compile("[0-9]{1,15}").fullmatch

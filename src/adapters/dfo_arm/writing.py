@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from xml.sax.saxutils import escape
 
-from dfo_trade_engine.regulatory.records import Amount, File, Message, Person, Report
+from dfo_trade_engine.regulatory.domain.records import Amount, File, Message, Person, Report
 
 NAMESPACE = "urn:iso:std:iso:20022:tech:xsd:"
 

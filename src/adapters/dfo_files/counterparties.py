@@ -8,7 +8,7 @@ from pathlib import Path
 from attrs import field, frozen
 
 from dfo_files.table import Row, read_table
-from dfo_trade_engine.feed.domain.directory import CLIENT, LIQUIDITY_PROVIDER, Counterparty, party_type
+from dfo_trade_engine.feed.domain.mapping.directory import CLIENT, LIQUIDITY_PROVIDER, Counterparty, party_type
 
 _SCIENTIFIC = re.compile(r"\d+(?:[.,]\d+E[+-]?|E\+)\d+", re.IGNORECASE)
 

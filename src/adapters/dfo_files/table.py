@@ -11,7 +11,7 @@ from pathlib import Path
 from attrs import frozen
 
 from dfo_trade_engine.errors import InputError
-from dfo_trade_engine.feed.domain.text import name_key
+from dfo_trade_engine.feed.domain.mapping.text import name_key
 
 MAX_TABLE_BYTES = 64 * 2**20
 

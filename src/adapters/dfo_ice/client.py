@@ -10,14 +10,14 @@ from typing import Self
 
 import httpx
 
+from dfo_ice.login import IceLogin
 from dfo_ice.queries import query_for
-from dfo_ice.session import Session
 from dfo_ice.settings import IceSettings
 from dfo_ice.transport import Call, Reply, Transport
 from dfo_trade_engine.errors import DfoError
-from dfo_trade_engine.feed.domain.directory import Counterparty
-from dfo_trade_engine.feed.domain.leg import RawLeg
-from dfo_trade_engine.feed.domain.windows import Search
+from dfo_trade_engine.feed.domain.ledger.windows import Search
+from dfo_trade_engine.feed.domain.mapping.directory import Counterparty
+from dfo_trade_engine.feed.domain.mapping.leg import RawLeg
 from dfo_trade_engine.feed.ports import IceError, IceRefusedError, Refusal, ReplyTooLargeError
 from dfo_trade_engine.identifiers import IceLegId
 
@@ -42,7 +42,7 @@ class HttpIce:
     ) -> None:
         self._settings = settings
         self._transport = Transport(settings, client)
-        self._session = Session(settings, self._transport, stop or threading.Event())
+        self._session = IceLogin(settings, self._transport, stop or threading.Event())
         self._reader = self._session.reader
         self._pool = ThreadPoolExecutor(settings.concurrency, thread_name_prefix="dfo-ice-fetch")
         self._work_in_hand: set[threading.Event] = set()

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from dfo_ice.settings import IceSettings
-from dfo_trade_engine.feed.domain.windows import Search, Span
+from dfo_trade_engine.feed.domain.ledger.windows import Search, Span
 
 
 def query_for(search: Search, settings: IceSettings) -> Any:

@@ -12,9 +12,9 @@ from dfo_ice.settings import IceSettings
 from dfo_ice.transport import Reply
 from dfo_trade_engine.events.exact_json import loads
 from dfo_trade_engine.feed.documents import ERROR_KEYS, status_of
-from dfo_trade_engine.feed.domain.directory import Counterparty
-from dfo_trade_engine.feed.domain.leg import EncodedLeg, RawLeg
-from dfo_trade_engine.feed.domain.values import read_ice_id
+from dfo_trade_engine.feed.domain.mapping.directory import Counterparty
+from dfo_trade_engine.feed.domain.mapping.leg import EncodedLeg, RawLeg
+from dfo_trade_engine.feed.domain.mapping.values import read_ice_id
 from dfo_trade_engine.feed.ports import IceError, IceRefusedError, ReplyTooLargeError
 from dfo_trade_engine.identifiers import IceLegId
 

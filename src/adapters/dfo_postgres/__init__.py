@@ -4,13 +4,13 @@ from dfo_postgres.engine import create_database_engine
 from dfo_postgres.migrate import CONTEXTS, migrate, require_migrated
 lazy from dfo_postgres.consuming import SqlConsumerState
 lazy from dfo_postgres.feed.state import SqlPollState
-lazy from dfo_postgres.support.books import SqlBooks
+lazy from dfo_postgres.support.store import SqlSupportStore
 
 __all__ = [
     "CONTEXTS",
-    "SqlBooks",
     "SqlConsumerState",
     "SqlPollState",
+    "SqlSupportStore",
     "create_database_engine",
     "migrate",
     "require_migrated",

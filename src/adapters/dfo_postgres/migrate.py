@@ -9,7 +9,7 @@ lazy from alembic import command
 lazy from alembic.config import Config
 
 from dfo_postgres.errors import describe
-from dfo_postgres.session import READING, Session, Terms
+from dfo_postgres.session import READING, SqlSession, Terms
 from dfo_postgres.transactions import transaction
 from dfo_trade_engine.errors import SettingsError, StorageError
 
@@ -74,7 +74,7 @@ def alembic_config() -> Config:
     return config
 
 
-def _missing(session: Session, contexts: Collection[str]) -> list[str]:
+def _missing(session: SqlSession, contexts: Collection[str]) -> list[str]:
     if unknown := sorted(set(contexts) - set(CONTEXTS)):
         raise SettingsError(f"There is no context {unknown[0]!r}. Choose from: {', '.join(CONTEXTS)}.")
     wanted = _with_needs(revision for revision in REVISIONS if _context(revision) in contexts)
@@ -90,7 +90,7 @@ def _missing(session: Session, contexts: Collection[str]) -> list[str]:
     return [revision for revision in REVISIONS if revision in missing]
 
 
-def _stored(session: Session) -> list[str]:
+def _stored(session: SqlSession) -> list[str]:
     with session.calling():
         exists = inspect(session.connection).has_table(VERSION_TABLE)
     return session.values(select(table(VERSION_TABLE, column("version_num")))) if exists else []

@@ -14,7 +14,7 @@ from sqlalchemy.dialects import postgresql
 
 from dfo_postgres.columns import Moment
 from dfo_postgres.errors import DisconnectedError, describe
-from dfo_postgres.session import Row, Session, Terms
+from dfo_postgres.session import Row, SqlSession, Terms
 from dfo_postgres.watchdog import Watchdog
 from dfo_trade_engine.errors import StorageError
 
@@ -47,7 +47,7 @@ class _BinaryCursor(psycopg.Cursor[Any]):
         self.format = psycopg.pq.Format.BINARY
 
 
-class PostgresSession(Session):
+class PostgresSession(SqlSession):
     has_one_writer = False
 
     def __init__(self, connection: Connection, terms: Terms) -> None:

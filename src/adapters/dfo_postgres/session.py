@@ -35,7 +35,7 @@ READING = Terms(access="read", idle_seconds=600)
 WRITING = Terms()
 
 
-class Session(ABC):
+class SqlSession(ABC):
     """Every method fails with `StorageError`, after which the transaction can only roll back."""
 
     has_one_writer: ClassVar[bool]

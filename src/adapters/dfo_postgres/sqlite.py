@@ -9,14 +9,14 @@ from sqlalchemy import Column, Select, Table, func, select
 from sqlalchemy.dialects import sqlite
 
 from dfo_postgres.columns import Moment
-from dfo_postgres.session import Row, Session
+from dfo_postgres.session import Row, SqlSession
 from dfo_trade_engine.errors import StorageError
 
 _LEGACY_TRANSACTION_CONTROL = -1
 """The value of `autocommit`, on the Pythons that have it, under which `isolation_level` counts."""
 
 
-class SqliteSession(Session):
+class SqliteSession(SqlSession):
     has_one_writer = True
 
     @contextmanager

@@ -14,10 +14,10 @@ from dfo_postgres.errors import describe
 from dfo_postgres.feed.state import STREAM, SqlFeedTransaction
 from dfo_postgres.feed.tables import OPEN, failures
 from dfo_postgres.migrate import require_migrated
-from dfo_postgres.session import READING, Session
+from dfo_postgres.session import READING, SqlSession
 from dfo_postgres.transactions import transaction
 from dfo_trade_engine.errors import StorageError
-from dfo_trade_engine.feed.status import FeedStatus, Status, StreamStatus
+from dfo_trade_engine.operations.status import FeedStatus, Status, StreamStatus
 
 _BRIEFLY = evolve(READING, statement_seconds=5, lock_seconds=5)
 
@@ -42,7 +42,7 @@ class SqlStatus:
         return Status(now=now, feed=feed, streams=(*([feed.stream] if feed else []), *streams.values()))
 
 
-def _streams(session: Session, now: datetime, *, has_consumers: bool) -> dict[str, StreamStatus]:
+def _streams(session: SqlSession, now: datetime, *, has_consumers: bool) -> dict[str, StreamStatus]:
     tables = [leases, outbox_marks, alerts, *([positions] if has_consumers else [])]
     names = session.values(union(*(select(table.c.stream) for table in tables)))
     expiries = dict(session.rows(select(leases.c.stream, leases.c.expires_at).where(leases.c.expires_at > now)))
@@ -65,7 +65,7 @@ def _streams(session: Session, now: datetime, *, has_consumers: bool) -> dict[st
     }
 
 
-def _feed(session: Session, stream: StreamStatus) -> FeedStatus:
+def _feed(session: SqlSession, stream: StreamStatus) -> FeedStatus:
     state = SqlFeedTransaction(session, STREAM)
     [open_failures] = session.values(select(func.count()).select_from(failures).where(OPEN))
     braked = sum(state.sightings.held().values())

@@ -6,14 +6,14 @@ from contextlib import ExitStack, contextmanager
 from sqlalchemy import Engine
 
 from dfo_postgres.errors import DisconnectedError, translated
-from dfo_postgres.session import WRITING, Session, Terms
+from dfo_postgres.session import WRITING, SqlSession, Terms
 from dfo_postgres.sqlite import SqliteSession
 from dfo_trade_engine.errors import SettingsError
 lazy from dfo_postgres.postgres import PostgresSession  # psycopg is optional, and slow to import.
 
 
 @contextmanager
-def transaction(engine: Engine, terms: Terms = WRITING) -> Iterator[Session]:
+def transaction(engine: Engine, terms: Terms = WRITING) -> Iterator[SqlSession]:
     """Commit all of the block's writes or none."""
     with ExitStack() as stack:
         try:
@@ -26,7 +26,7 @@ def transaction(engine: Engine, terms: Terms = WRITING) -> Iterator[Session]:
 
 
 @contextmanager
-def _begun(engine: Engine, terms: Terms) -> Iterator[Session]:
+def _begun(engine: Engine, terms: Terms) -> Iterator[SqlSession]:
     kind = _session_kind(engine)
     with translated(engine):
         connection = engine.connect()
@@ -39,7 +39,7 @@ def _begun(engine: Engine, terms: Terms) -> Iterator[Session]:
             connection.close()
 
 
-def _session_kind(engine: Engine) -> type[Session]:
+def _session_kind(engine: Engine) -> type[SqlSession]:
     if engine.driver == "pysqlite":
         return SqliteSession
     if engine.driver == "psycopg":

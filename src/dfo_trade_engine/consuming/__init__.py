@@ -1,7 +1,7 @@
 """The consumer kit: position, deduplication, the handler's writes and its outbox, in one transaction."""
 
 from dfo_trade_engine.consuming.consumer import Consumer
-from dfo_trade_engine.consuming.following import follow
+from dfo_trade_engine.consuming.loop import follow
 from dfo_trade_engine.consuming.records import Held, Incoming, Record, events_of
 from dfo_trade_engine.consuming.triage import Retries
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from attrs import Factory, define, field, frozen
 
 from dfo_trade_engine.clock import Clock
-from dfo_trade_engine.consuming.holding import update_alert
+from dfo_trade_engine.consuming.decode import Understood, fault_of, understand
+from dfo_trade_engine.consuming.held_messages import update_alert
 from dfo_trade_engine.consuming.ports import ConsumerRepo, ConsumerTransaction
 from dfo_trade_engine.consuming.records import Held, Incoming, Partition, Reader, Record
 from dfo_trade_engine.consuming.triage import Fault, Item, Retries, Triage, storable_key
-from dfo_trade_engine.consuming.understanding import Understood, fault_of, understand
 from dfo_trade_engine.errors import StorageError
 
 log = logging.getLogger(__name__)

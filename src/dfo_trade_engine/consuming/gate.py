@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from attrs import define, evolve, frozen
 
 from dfo_trade_engine.clock import Clock
-from dfo_trade_engine.consuming.holding import update_alert
+from dfo_trade_engine.consuming.held_messages import update_alert
 from dfo_trade_engine.consuming.ports import ConsumerTransaction
 from dfo_trade_engine.consuming.records import Held, Partition, Record
 from dfo_trade_engine.consuming.triage import storable_key

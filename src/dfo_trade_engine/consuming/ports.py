@@ -5,11 +5,11 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Protocol
 
-from dfo_trade_engine.alerts import Alerts
 from dfo_trade_engine.consuming.records import Held, HoldKind, Partition, Record
 from dfo_trade_engine.delivery.messages import Lease
 from dfo_trade_engine.delivery.ports import Outbox
 from dfo_trade_engine.errors import DfoError
+from dfo_trade_engine.operations.alerts import Alerts
 
 type StoredPositions = Callable[[Collection[Partition]], Mapping[Partition, int]]
 

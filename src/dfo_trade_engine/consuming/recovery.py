@@ -7,7 +7,7 @@ from itertools import batched
 from attrs import frozen
 
 from dfo_trade_engine.clock import Clock
-from dfo_trade_engine.consuming.holding import update_alert
+from dfo_trade_engine.consuming.held_messages import update_alert
 from dfo_trade_engine.consuming.ports import ConsumerRepo
 from dfo_trade_engine.consuming.publishing import Output, Published, PublishingTransaction, keep_newer
 from dfo_trade_engine.consuming.records import Versioned

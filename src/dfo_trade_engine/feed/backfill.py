@@ -3,12 +3,12 @@
 from datetime import datetime
 
 from dfo_trade_engine.errors import SettingsError
-from dfo_trade_engine.feed.domain.windows import Span
+from dfo_trade_engine.feed.domain.ledger.windows import Span
 from dfo_trade_engine.feed.feed import Feed, Report
-from dfo_trade_engine.feed.repair import repair
-from dfo_trade_engine.feed.run import running
-from dfo_trade_engine.feed.sync import sync
-from dfo_trade_engine.feed.windowing import updated_in
+from dfo_trade_engine.feed.ice.window import updated_in
+from dfo_trade_engine.feed.sync.repair import repair
+from dfo_trade_engine.feed.sync.sync import sync
+from dfo_trade_engine.feed.sync.turn import running
 
 
 def backfill(feed: Feed, start: datetime, end: datetime) -> Report:

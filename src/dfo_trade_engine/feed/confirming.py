@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
-from dfo_trade_engine.alerts import Alert
 from dfo_trade_engine.errors import DfoError
-from dfo_trade_engine.feed.adoption import DIRECTORY_BRAKE
-from dfo_trade_engine.feed.braking import LEG_BRAKE, describe
 from dfo_trade_engine.feed.feed import Feed, Report
-from dfo_trade_engine.feed.repair import repair
-from dfo_trade_engine.feed.run import running
+from dfo_trade_engine.feed.sync.brake import LEG_BRAKE, describe
+from dfo_trade_engine.feed.sync.directory_changes import DIRECTORY_BRAKE
+from dfo_trade_engine.feed.sync.repair import repair
+from dfo_trade_engine.feed.sync.turn import running
+from dfo_trade_engine.operations.alerts import Alert
 
 
 class StaleConfirmationError(DfoError):

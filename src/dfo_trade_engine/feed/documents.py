@@ -9,7 +9,7 @@ from typing import Any
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.codec import format_time, unstructure
 from dfo_trade_engine.events.exact_json import dumps
-from dfo_trade_engine.feed.domain.leg import MappedLeg, RawLeg, Rejection
+from dfo_trade_engine.feed.domain.mapping.leg import MappedLeg, RawLeg, Rejection
 
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal)
 _VALUE_START = re.compile(r"[^\s\ufeff]")

@@ -9,10 +9,10 @@ from attrs import define, frozen
 
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.delivery.ports import EventPublisher
-from dfo_trade_engine.feed.domain.decisions import Changes
+from dfo_trade_engine.feed.domain.ledger.decisions import Changes
 from dfo_trade_engine.feed.ports import CounterpartyDirectory, IcePort, PollStateRepo
 from dfo_trade_engine.feed.settings import FeedSettings
-from dfo_trade_engine.stages import Stage, in_turn
+from dfo_trade_engine.stages import OrderedMap, in_turn
 
 
 @define(kw_only=True)
@@ -67,9 +67,9 @@ class Feed:
     should_stop: Callable[[], bool] = lambda: False
     """Asked after each slice."""
     on_step: Callable[[Step], None] = lambda step: None
-    search_stage: Stage = in_turn
-    mapping_stage: Stage = in_turn
-    relay_stage: Stage = in_turn
+    search_stage: OrderedMap = in_turn
+    mapping_stage: OrderedMap = in_turn
+    relay_stage: OrderedMap = in_turn
 
     @property
     def zone(self) -> ZoneInfo:

@@ -7,16 +7,17 @@ from typing import Protocol
 
 from attrs import frozen
 
-from dfo_trade_engine.alerts import Alerts
 from dfo_trade_engine.delivery.messages import Lease
 from dfo_trade_engine.delivery.ports import Outbox
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
-from dfo_trade_engine.feed.domain.directory import Counterparty
-from dfo_trade_engine.feed.domain.leg import RawLeg
-from dfo_trade_engine.feed.domain.records import Drastic, FollowUp, LedgerEntry, Progress, Sighting
-from dfo_trade_engine.feed.domain.windows import Search
+from dfo_trade_engine.feed.domain.ledger.records import Drastic, FollowUp, LedgerEntry, Sighting
+from dfo_trade_engine.feed.domain.ledger.windows import Search
+from dfo_trade_engine.feed.domain.mapping.directory import Counterparty
+from dfo_trade_engine.feed.domain.mapping.leg import RawLeg
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
+from dfo_trade_engine.operations.alerts import Alerts
+from dfo_trade_engine.operations.progress import Progress
 
 
 class IceError(DfoError):

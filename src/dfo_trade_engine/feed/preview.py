@@ -8,15 +8,16 @@ from attrs import evolve
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
-from dfo_trade_engine.feed.adoption import load_directory
-from dfo_trade_engine.feed.domain.records import Sighting, Sweep
+from dfo_trade_engine.feed.domain.ledger.records import Sighting
 from dfo_trade_engine.feed.feed import Feed
-from dfo_trade_engine.feed.listing import Lister
-from dfo_trade_engine.feed.run import require_same_source
-from dfo_trade_engine.feed.selection import Selection
+from dfo_trade_engine.feed.ice.search import Lister
+from dfo_trade_engine.feed.ice.selection import Selection
+from dfo_trade_engine.feed.ice.window import dated_after, since_cursor
 from dfo_trade_engine.feed.sweeping import swept_legs
-from dfo_trade_engine.feed.sync import evaluate, mapped
-from dfo_trade_engine.feed.windowing import dated_after, since_cursor
+from dfo_trade_engine.feed.sync.directory_changes import load_directory
+from dfo_trade_engine.feed.sync.sync import evaluate, mapped
+from dfo_trade_engine.feed.sync.turn import require_same_source
+from dfo_trade_engine.operations.progress import Sweep
 
 
 def preview_poll(feed: Feed) -> Iterator[IceTradeUpdate | IceTradeFailure]:

@@ -7,10 +7,10 @@ from dfo_trade_engine.delivery.errors import OutOfStepError, WrongBindingError
 from dfo_trade_engine.delivery.relay import Relay
 from dfo_trade_engine.feed.feed import Feed
 from dfo_trade_engine.feed.ports import FeedTransaction
-from dfo_trade_engine.feed.progress import update_progress
-from dfo_trade_engine.feed.run import leased, require_same_source
 from dfo_trade_engine.feed.stored import TopicReader, failure_pages, ledger_pages
-from dfo_trade_engine.feed.sync import failure_message, update_message
+from dfo_trade_engine.feed.sync.progress import update_progress
+from dfo_trade_engine.feed.sync.sync import failure_message, update_message
+from dfo_trade_engine.feed.sync.turn import leased, require_same_source
 
 
 def republish(feed: Feed) -> int:

@@ -9,12 +9,12 @@ from dfo_trade_engine.delivery import binding
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
-from dfo_trade_engine.feed.domain.records import LedgerEntry, Sighting
+from dfo_trade_engine.feed.domain.ledger.records import LedgerEntry, Sighting
 from dfo_trade_engine.feed.feed import Feed
 from dfo_trade_engine.feed.ports import FeedTransaction
-from dfo_trade_engine.feed.progress import update_progress
-from dfo_trade_engine.feed.run import leased, require_same_source
 from dfo_trade_engine.feed.stored import TopicReader, failure_pages, ledger_pages
+from dfo_trade_engine.feed.sync.progress import update_progress
+from dfo_trade_engine.feed.sync.turn import leased, require_same_source
 
 
 @frozen(kw_only=True)

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from attrs import Factory, frozen
 
 from dfo_trade_engine.events.topics import Topics
-from dfo_trade_engine.feed.domain.brake import BrakeLimits
-from dfo_trade_engine.feed.domain.settings import MappingSettings
+from dfo_trade_engine.feed.domain.ledger.brake import BrakeLimits
+from dfo_trade_engine.feed.domain.mapping.settings import MappingSettings
 
 
 @frozen(kw_only=True)

@@ -9,8 +9,8 @@ from dfo_trade_engine.errors import DfoError, InputError
 from dfo_trade_engine.events.codec import UnknownSchemaError, decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
-from dfo_trade_engine.feed.domain.ledger import entry_for
-from dfo_trade_engine.feed.domain.records import LedgerEntry
+from dfo_trade_engine.feed.domain.ledger.entries import entry_for
+from dfo_trade_engine.feed.domain.ledger.records import LedgerEntry
 from dfo_trade_engine.feed.feed import Feed, Step
 from dfo_trade_engine.feed.ports import FeedTransaction
 

@@ -6,18 +6,19 @@ from functools import partial
 
 from attrs import evolve
 
-from dfo_trade_engine.feed.domain.records import Sighting, Sweep
-from dfo_trade_engine.feed.domain.values import LATEST
-from dfo_trade_engine.feed.domain.windows import Span
+from dfo_trade_engine.clock import LATEST
+from dfo_trade_engine.feed.domain.ledger.records import Sighting
+from dfo_trade_engine.feed.domain.ledger.windows import Span
 from dfo_trade_engine.feed.feed import Feed, Report
-from dfo_trade_engine.feed.listing import Lister, Listing
+from dfo_trade_engine.feed.ice.search import Lister, Listing
+from dfo_trade_engine.feed.ice.selection import Selection
 from dfo_trade_engine.feed.ports import FeedTransaction
-from dfo_trade_engine.feed.progress import update_progress
-from dfo_trade_engine.feed.repair import repair
-from dfo_trade_engine.feed.run import Run, running
-from dfo_trade_engine.feed.selection import Selection
-from dfo_trade_engine.feed.sync import sync
+from dfo_trade_engine.feed.sync.progress import update_progress
+from dfo_trade_engine.feed.sync.repair import repair
+from dfo_trade_engine.feed.sync.sync import sync
+from dfo_trade_engine.feed.sync.turn import Run, running
 from dfo_trade_engine.identifiers import IceLegId
+from dfo_trade_engine.operations.progress import Sweep
 
 _RECENT = timedelta(hours=2)
 """A sweep fetches every leg updated since this long before the last, as an edit that showed late would be."""

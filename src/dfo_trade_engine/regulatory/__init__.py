@@ -1,1 +1,1 @@
-"""MiFID II transaction reporting. Start at `lifecycle.py`, then `intake.py` and `gateway.py`."""
+"""MiFID II transaction reporting. Start at `lifecycle.py`, then `intake.py` and `sender.py`."""

@@ -7,18 +7,18 @@ from itertools import batched
 
 from attrs import frozen
 
-from dfo_trade_engine.alerts import Alert
 from dfo_trade_engine.choices import choices
 from dfo_trade_engine.consuming.records import Held
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.trade_update import TradeUpdate
+from dfo_trade_engine.operations.alerts import Alert
 from dfo_trade_engine.regulatory.arrivals import case_key
-from dfo_trade_engine.regulatory.docket import Office
-from dfo_trade_engine.regulatory.pacing import current_limit
+from dfo_trade_engine.regulatory.domain.pacing import current_limit
+from dfo_trade_engine.regulatory.domain.records import State
 from dfo_trade_engine.regulatory.ports import ReportingTransaction
-from dfo_trade_engine.regulatory.records import State
+from dfo_trade_engine.regulatory.unit_of_work import ReportingContext
 
 DEAD_LETTER, SHADOWED = "dead-letter", "shadowed"
 
@@ -56,49 +56,49 @@ class Reconciliation:
     unaccounted: tuple[str, ...]
 
 
-def status(office: Office) -> Status:
+def status(context: ReportingContext) -> Status:
     """The clocks run for all that the ARM has not confirmed, dead letters included."""
-    with office.repo.reading() as state:
-        gate, alerts, counts = state.gate.get(), state.alerts.all(), state.cases.counts(choices(State))
+    with context.repo.reading() as state:
+        sending, alerts, counts = state.sending.get(), state.alerts.all(), state.cases.counts(choices(State))
         dead = [message.since for message in _held_messages(state)]
-        stopped = ("pending",) if gate.go_lives else ("pending", "queued")
+        stopped = ("pending",) if sending.go_lives else ("pending", "queued")
         owed = dead + [since for standing, since in state.cases.owed() if standing not in stopped]
-    now, settings, deadlines = office.clock(), office.settings, office.deadlines
-    states = {_shown(name, gate.cut_over): counts.get(name, 0) for name in choices(State)}
+    now, settings, deadlines = context.clock(), context.settings, context.deadlines
+    states = {_shown(name, sending.cut_over): counts.get(name, 0) for name in choices(State)}
     return Status(
-        cut_over=gate.cut_over,
+        cut_over=sending.cut_over,
         states=states | {DEAD_LETTER: len(dead)},
         clocks={
             "internal": _lateness(map(deadlines.internal, owed), now, settings.internal_warning_seconds),
             "legal": _lateness(map(deadlines.legal, owed), now, settings.legal_warning_seconds),
         },
-        reports_per_minute=current_limit(gate, settings.reports_per_minute, now),
-        counters=gate.counters,
+        reports_per_minute=current_limit(sending, settings.reports_per_minute, now),
+        counters=sending.counters,
         alerts=tuple(alerts),
     )
 
 
-def update_alerts(office: Office) -> None:
-    with office.repo.reading() as state:
+def update_alerts(context: ReportingContext) -> None:
+    with context.repo.reading() as state:
         counts, found = state.cases.counts(_ALERTS), {alert.kind: alert.message for alert in state.alerts.all()}
     for standing, (kind, words) in _ALERTS.items():
         number = counts.get(standing)
         message = f"{words}: {number}. See `dfo regulatory list --state {standing}`." if number else None
         if message != found.get(kind):
-            with office.repo.work() as state:
+            with context.repo.work() as state:
                 if message:
-                    state.alerts.open(Alert(kind=kind, subject="", message=message, since=office.clock()))
+                    state.alerts.open(Alert(kind=kind, subject="", message=message, since=context.clock()))
                 else:
                     state.alerts.close(kind, "")
 
 
-def reconcile(office: Office, trades: Iterable[bytes], failures: Iterable[bytes]) -> Reconciliation:
+def reconcile(context: ReportingContext, trades: Iterable[bytes], failures: Iterable[bytes]) -> Reconciliation:
     """Read both topics afresh, and look for the last version of each trade and refused leg among the cases."""
     topics = (_last_versions(trades, TradeUpdate), _last_versions(failures, IceTradeFailure))
     by_state, exclusions = (Counter[str](), Counter[str]()), Counter[str]()
     unaccounted: list[str] = []
-    with office.repo.reading() as state:
-        cut_over, held = state.gate.get().cut_over, list(_held_messages(state))
+    with context.repo.reading() as state:
+        cut_over, held = state.sending.get().cut_over, list(_held_messages(state))
         dead = {key for message in held for key in (message.key, f"ICE-LEG-{message.key}")}
         for (versions, _), counted in zip(topics, by_state, strict=True):
             for page in batched(versions, _PAGE):

@@ -8,11 +8,11 @@ from typing import cast
 from attrs import frozen
 from msgspec.structs import replace
 
-from dfo_trade_engine.regulatory.assessing import assess, needs_of
-from dfo_trade_engine.regulatory.corrections import corrected
-from dfo_trade_engine.regulatory.docket import Office
-from dfo_trade_engine.regulatory.records import Case, Verdict
+from dfo_trade_engine.regulatory.domain.assessing import assess, needs_of
+from dfo_trade_engine.regulatory.domain.corrections import corrected
+from dfo_trade_engine.regulatory.domain.records import Case, Verdict
 from dfo_trade_engine.regulatory.reference import Answer, Need, ReferenceCache
+from dfo_trade_engine.regulatory.unit_of_work import ReportingContext
 
 _AT_ONCE = 2_000
 _ASKED_FOR = "again"
@@ -25,13 +25,13 @@ def to_be_assessed(case: Case) -> Case:
 
 @frozen(kw_only=True)
 class Enricher:
-    office: Office
+    context: ReportingContext
     cache: ReferenceCache
 
     def assessed(self, case: Case, now: datetime) -> Case:
         """Use what the cache holds now, and call nothing."""
         assert case.trade
-        terms, settings = corrected(case.trade.terms, case.corrections), self.office.settings
+        terms, settings = corrected(case.trade.terms, case.corrections), self.context.settings
         answers = {need: self.cache.peek(need, now) for need in needs_of(terms, settings)}
         verdict = assess(terms, {kind: answer for (kind, _), answer in answers.items()}, case.corrections, settings)
         is_clear = verdict.report and not case.rejection
@@ -39,19 +39,19 @@ class Enricher:
 
     def turn(self) -> int:
         """Assess again the cases whose reference data has come or changed. Return how many."""
-        with self.office.repo.reading() as state:
+        with self.context.repo.reading() as state:
             waits = state.cases.waits()
-        now = self.office.clock()
+        now = self.context.clock()
         if not (changed := [wait for wait in waits if self._has_changed(wait, now)]):
             return 0
-        with self.office.docket() as docket:
-            cases = docket.state.cases.waiting_on(changed, _AT_ONCE)
+        with self.context.unit_of_work() as unit:
+            cases = unit.state.cases.waiting_on(changed, _AT_ONCE)
             for old in cases:
-                new = self.assessed(old, docket.now)
+                new = self.assessed(old, unit.now)
                 if new.verdict == old.verdict:
-                    docket.keep(new)
+                    unit.keep(new)
                 else:
-                    docket.record(new, "Assessed with reference data.")
+                    unit.record(new, "Assessed with reference data.")
         return len(cases)
 
     def _has_changed(self, wait: str, now: datetime) -> bool:

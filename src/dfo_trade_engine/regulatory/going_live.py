@@ -8,11 +8,11 @@ from itertools import batched
 from msgspec.structs import replace
 
 from dfo_trade_engine.errors import SettingsError
-from dfo_trade_engine.regulatory.docket import Docket, Office
+from dfo_trade_engine.regulatory.domain.lifecycle import UNKNOWN_NOTIONAL, is_as_imported
+from dfo_trade_engine.regulatory.domain.records import Case, GoLive, Live
 from dfo_trade_engine.regulatory.enriching import to_be_assessed
-from dfo_trade_engine.regulatory.lifecycle import UNKNOWN_NOTIONAL, is_as_imported
-from dfo_trade_engine.regulatory.operating import Operator
-from dfo_trade_engine.regulatory.records import Case, GoLive, Live
+from dfo_trade_engine.regulatory.operator_actions import Operator
+from dfo_trade_engine.regulatory.unit_of_work import CaseUnitOfWork, ReportingContext
 
 _PAGE = 2_000
 
@@ -24,28 +24,28 @@ def go_live(operator: Operator, cut_over: datetime, arm: str, reported: Mapping[
     """
     if repeated := [trn for trn, times in Counter(reported.values()).items() if times > 1]:
         raise SettingsError(f"The TRN {repeated[0]} is given to more than one trade.")
-    with operator.office.docket() as docket:
-        if docket.gate.cut_over not in (None, cut_over):
-            raise SettingsError(f"The cut-over is {docket.gate.cut_over}, and cannot be changed.")
-        if cut_over > docket.now:
+    with operator.context.unit_of_work() as unit:
+        if unit.sending.cut_over not in (None, cut_over):
+            raise SettingsError(f"The cut-over is {unit.sending.cut_over}, and cannot be changed.")
+        if cut_over > unit.now:
             raise SettingsError("The cut-over is in the future. Go live once the earlier system has stopped.")
-        was_shadow = not docket.gate.go_lives
-        record = GoLive(cut_over=cut_over, arm=arm, by=operator.by, why=operator.why, at=docket.now)
-        docket.gate = replace(docket.gate, go_lives=(*docket.gate.go_lives, record))
-        imported = sum(_import(dict(page), operator, docket) for page in batched(reported.items(), _PAGE))
-        for case in _all_cases(docket):
+        was_shadow = not unit.sending.go_lives
+        record = GoLive(cut_over=cut_over, arm=arm, by=operator.by, why=operator.why, at=unit.now)
+        unit.sending = replace(unit.sending, go_lives=(*unit.sending.go_lives, record))
+        imported = sum(_import(dict(page), operator, unit) for page in batched(reported.items(), _PAGE))
+        for case in _all_cases(unit):
             if was_shadow and _is_ours_from(cut_over, case):
-                docket.record(
+                unit.record(
                     to_be_assessed(case), "Went live, so it is assessed afresh.", by=operator.by, why=operator.why
                 )
-            elif docket.settled(case).state != case.state:
-                docket.record(case, "Went live.", by=operator.by, why=operator.why)
+            elif unit.settled(case).state != case.state:
+                unit.record(case, "Went live.", by=operator.by, why=operator.why)
     return imported
 
 
-def require_live(office: Office, arm: str) -> None:
-    with office.repo.reading() as state:
-        go_lives = state.gate.get().go_lives
+def require_live(context: ReportingContext, arm: str) -> None:
+    with context.repo.reading() as state:
+        go_lives = state.sending.get().go_lives
     if not go_lives:
         raise SettingsError("Live mode needs a cut-over and the TRNs already reported. Run `dfo regulatory go-live`.")
     if go_lives[-1].arm != arm:
@@ -59,9 +59,9 @@ def _is_ours_from(cut_over: datetime, case: Case) -> bool:
     return bool(case.trade and case.trade.changed_at >= cut_over and case.state in ("queued", "excluded"))
 
 
-def _import(reported: Mapping[str, str], operator: Operator, docket: Docket) -> int:
-    cases, imported = docket.state.cases.get(reported), 0
-    for holder in docket.state.cases.of_trns(reported.values()):
+def _import(reported: Mapping[str, str], operator: Operator, unit: CaseUnitOfWork) -> int:
+    cases, imported = unit.state.cases.get(reported), 0
+    for holder in unit.state.cases.of_trns(reported.values()):
         if reported.get(holder.key) != holder.trn:
             raise SettingsError(f"The TRN {holder.trn} belongs to {holder.key}. Nothing was imported.")
     for key, trn in reported.items():
@@ -70,19 +70,19 @@ def _import(reported: Mapping[str, str], operator: Operator, docket: Docket) -> 
             if case.trn != trn:
                 raise SettingsError(f"{key} is already reported as {case.trn}. Nothing was imported.")
             continue
-        live = Live(firm=operator.office.settings.lei, imported=True)
+        live = Live(firm=operator.context.settings.lei, imported=True)
         case = replace(case, trn=trn, live=live, revision=1, notional=UNKNOWN_NOTIONAL, owed_since=None)
-        if case.trade and is_as_imported(case, docket.gate.cut_over):
+        if case.trade and is_as_imported(case, unit.sending.cut_over):
             case = replace(case, notional=case.trade.terms.notional)
-        docket.record(case, f"Imported as already reported under {trn}.", by=operator.by, why=operator.why)
+        unit.record(case, f"Imported as already reported under {trn}.", by=operator.by, why=operator.why)
         imported += 1
-    docket.flush()
+    unit.flush()
     return imported
 
 
-def _all_cases(docket: Docket) -> Iterator[Case]:
+def _all_cases(unit: CaseUnitOfWork) -> Iterator[Case]:
     after = ""
-    while page := docket.state.cases.page(after, _PAGE):
+    while page := unit.state.cases.page(after, _PAGE):
         yield from page
-        docket.flush()
+        unit.flush()
         after = page[-1].key

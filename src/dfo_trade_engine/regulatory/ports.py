@@ -6,8 +6,8 @@ from typing import Protocol
 
 from dfo_trade_engine.consuming.ports import ConsumerRepo, ConsumerTransaction
 from dfo_trade_engine.errors import DfoError
-from dfo_trade_engine.regulatory.feedback import Advice
-from dfo_trade_engine.regulatory.records import Case, Entry, File, Gate, State
+from dfo_trade_engine.regulatory.domain.feedback import Advice
+from dfo_trade_engine.regulatory.domain.records import Case, File, SendingState, State, TrailEntry
 
 
 class ArmError(DfoError):
@@ -73,18 +73,18 @@ class Files(Protocol):
 class Trail(Protocol):
     """Nothing in it is ever changed or removed."""
 
-    def append(self, entries: Sequence[Entry]) -> None: ...
+    def append(self, entries: Sequence[TrailEntry]) -> None: ...
 
-    def of(self, key: str) -> Sequence[Entry]: ...
+    def of(self, key: str) -> Sequence[TrailEntry]: ...
 
 
-class GateStore(Protocol):
-    def get(self) -> Gate: ...
+class SendingStore(Protocol):
+    def get(self) -> SendingState: ...
 
-    def lock(self) -> Gate:
+    def lock(self) -> SendingState:
         """Like `get`, but other transactions that lock it wait until this one ends."""
 
-    def put(self, gate: Gate) -> None: ...
+    def put(self, sending: SendingState) -> None: ...
 
 
 class ReportingTransaction(ConsumerTransaction, Protocol):
@@ -95,7 +95,7 @@ class ReportingTransaction(ConsumerTransaction, Protocol):
     @property
     def trail(self) -> Trail: ...
     @property
-    def gate(self) -> GateStore: ...
+    def sending(self) -> SendingStore: ...
 
 
 type ReportingRepo = ConsumerRepo[ReportingTransaction]

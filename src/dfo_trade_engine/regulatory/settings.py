@@ -9,7 +9,7 @@ from attrs import frozen
 
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.trade_update import ProductType
-lazy from dfo_trade_engine.regulatory.identifiers import is_lei  # Needs the `regulatory` extra.
+lazy from dfo_trade_engine.regulatory.domain.identifiers import is_lei  # Needs the `regulatory` extra.
 
 
 @frozen(kw_only=True)

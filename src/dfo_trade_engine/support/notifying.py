@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo
 
 from attrs import evolve, field, frozen
 
-from dfo_trade_engine.alerts import Alert
 from dfo_trade_engine.consuming import Consumer, follow
 from dfo_trade_engine.consuming.ports import Source
 from dfo_trade_engine.delivery.messages import Lease
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.identifiers import IceLegId
+from dfo_trade_engine.operations.alerts import Alert
 from dfo_trade_engine.support.cases import Case, cases_of
 from dfo_trade_engine.support.digest import Digest
 from dfo_trade_engine.support.ports import MailError, MailRefusedError, NotifyTransaction

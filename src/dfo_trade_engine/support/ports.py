@@ -82,7 +82,7 @@ class Notices(Protocol):
         """Store the recipient, and replace what it was told of these legs."""
 
 
-class Books(Protocol):
+class SupportStore(Protocol):
     """All that the list, the look-up and the report read, in one transaction."""
 
     @property
@@ -91,6 +91,6 @@ class Books(Protocol):
     def snoozes(self) -> Snoozes: ...
 
 
-class NotifyTransaction(ConsumerTransaction, Books, Protocol):
+class NotifyTransaction(ConsumerTransaction, SupportStore, Protocol):
     @property
     def notices(self) -> Notices: ...

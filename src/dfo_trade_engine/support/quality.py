@@ -9,7 +9,7 @@ from attrs import frozen
 from dfo_trade_engine.support.cases import Case, cases_of
 from dfo_trade_engine.support.causes import by_cause
 from dfo_trade_engine.support.fixes import Step, best_fixes
-from dfo_trade_engine.support.ports import Books
+from dfo_trade_engine.support.ports import SupportStore
 from dfo_trade_engine.support.records import Episode, Freshness
 from dfo_trade_engine.support.wording import span
 
@@ -86,9 +86,9 @@ def staleness(freshness: Freshness, now: datetime) -> str | None:
     return None
 
 
-def assess(books: Books, now: datetime, days: int = 30) -> Quality:
-    feed = books.feed
-    cases = cases_of(feed.open_failures(), books.snoozes.unexpired(now), now)
+def assess(store: SupportStore, now: datetime, days: int = 30) -> Quality:
+    feed = store.feed
+    cases = cases_of(feed.open_failures(), store.snoozes.unexpired(now), now)
     episodes = [
         *feed.closed_episodes(now - timedelta(days=days)),
         *(Episode(case.failure.first_seen, None) for case in cases),

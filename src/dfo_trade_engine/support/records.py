@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from dfo_trade_engine.alerts import Alert
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.identifiers import IceLegId
+from dfo_trade_engine.operations.alerts import Alert
 
 
 @frozen(kw_only=True)

@@ -5,7 +5,7 @@ from copy import deepcopy
 from decimal import Decimal
 from typing import Any, Final
 
-from dfo_trade_engine.feed.domain.directory import Counterparty
+from dfo_trade_engine.feed.domain.mapping.directory import Counterparty
 
 ABSENT: Final = object()
 """As the value of a change, takes the key out. `None` leaves it there as null."""

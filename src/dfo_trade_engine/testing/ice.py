@@ -8,9 +8,9 @@ from typing import Any
 from attrs import define, field
 
 from dfo_trade_engine.clock import Clock
-from dfo_trade_engine.feed.domain.directory import Counterparty
-from dfo_trade_engine.feed.domain.leg import RawLeg
-from dfo_trade_engine.feed.domain.windows import Search, Span
+from dfo_trade_engine.feed.domain.ledger.windows import Search, Span
+from dfo_trade_engine.feed.domain.mapping.directory import Counterparty
+from dfo_trade_engine.feed.domain.mapping.leg import RawLeg
 from dfo_trade_engine.feed.ports import IceError, Refusal
 from dfo_trade_engine.identifiers import IceLegId
 from dfo_trade_engine.testing.builders import A_CLIENT, A_LIQUIDITY_PROVIDER, changed

@@ -8,9 +8,18 @@ from heapq import nsmallest
 from attrs import Factory, define
 
 from dfo_trade_engine.clock import Clock
-from dfo_trade_engine.regulatory.feedback import Advice, Outcome
+from dfo_trade_engine.regulatory.domain.feedback import Advice, Outcome
+from dfo_trade_engine.regulatory.domain.records import (
+    OPEN_STATES,
+    Case,
+    File,
+    Message,
+    Report,
+    SendingState,
+    State,
+    TrailEntry,
+)
 from dfo_trade_engine.regulatory.ports import ArmError, ThrottledError
-from dfo_trade_engine.regulatory.records import OPEN_STATES, Case, Entry, File, Gate, Message, Report, State
 from dfo_trade_engine.regulatory.reference import Kind, Need, Reference, ReferenceDataError
 from dfo_trade_engine.testing.consuming import InMemoryConsumerTransaction
 from dfo_trade_engine.testing.stream import Table, Tables
@@ -82,28 +91,28 @@ class InMemoryFiles:
 
 class InMemoryTrail:
     def __init__(self, tables: Tables) -> None:
-        self._batches: Table[int, Sequence[Entry]] = Table(tables, "trail")
+        self._batches: Table[int, Sequence[TrailEntry]] = Table(tables, "trail")
 
-    def append(self, entries: Sequence[Entry]) -> None:
+    def append(self, entries: Sequence[TrailEntry]) -> None:
         batches = self._batches.write()
         batches[len(batches)] = tuple(entries)
 
-    def of(self, key: str) -> Sequence[Entry]:
+    def of(self, key: str) -> Sequence[TrailEntry]:
         return [entry for batch in self._batches.read().values() for entry in batch if entry.key == key]
 
 
-class InMemoryGate:
+class InMemorySending:
     def __init__(self, tables: Tables) -> None:
-        self._gates: Table[int, Gate] = Table(tables, "gate")
+        self._states: Table[int, SendingState] = Table(tables, "gate")
 
-    def get(self) -> Gate:
-        return self._gates.read().get(1, Gate())
+    def get(self) -> SendingState:
+        return self._states.read().get(1, SendingState())
 
-    def lock(self) -> Gate:
+    def lock(self) -> SendingState:
         return self.get()
 
-    def put(self, gate: Gate) -> None:
-        self._gates.write()[1] = gate
+    def put(self, sending: SendingState) -> None:
+        self._states.write()[1] = sending
 
 
 class InMemoryReportingTransaction(InMemoryConsumerTransaction):
@@ -112,7 +121,7 @@ class InMemoryReportingTransaction(InMemoryConsumerTransaction):
         self.cases = InMemoryCases(tables)
         self.files = InMemoryFiles(tables)
         self.trail = InMemoryTrail(tables)
-        self.gate = InMemoryGate(tables)
+        self.sending = InMemorySending(tables)
 
 
 @define

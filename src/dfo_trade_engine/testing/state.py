@@ -8,8 +8,9 @@ from attrs import evolve
 
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
-from dfo_trade_engine.feed.domain.records import Drastic, FollowUp, LedgerEntry, Progress, Sighting
+from dfo_trade_engine.feed.domain.ledger.records import Drastic, FollowUp, LedgerEntry, Sighting
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
+from dfo_trade_engine.operations.progress import Progress
 from dfo_trade_engine.testing.stream import InMemoryStream, InMemoryStreamTransaction, Table, Tables
 
 

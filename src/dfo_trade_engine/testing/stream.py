@@ -9,11 +9,11 @@ from typing import Any
 
 from attrs import evolve
 
-from dfo_trade_engine.alerts import Alert
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.delivery.errors import LeaseLostError
 from dfo_trade_engine.delivery.messages import Binding, Lease, Message, OutboxRow
 from dfo_trade_engine.errors import StorageError
+from dfo_trade_engine.operations.alerts import Alert
 
 type Backup = Mapping[str, dict[Any, Any]]
 """Every table as some transaction committed it. Later ones copy a table before they change it."""

@@ -66,7 +66,7 @@ def test_a_token_that_expires_during_a_back_off_is_renewed(ice, server, monkeypa
 
 
 def test_an_old_token_is_dropped_after_a_refusal(ice, server, monkeypatch):
-    monkeypatch.setattr("dfo_ice.session._TOKEN_BEYOND_DOUBT_SECONDS", 0)
+    monkeypatch.setattr("dfo_ice.login._TOKEN_BEYOND_DOUBT_SECONDS", 0)
     server.script("GetTrades", Reply.failure("Session expired."))
     assert [ids_in(reply) for _ in range(2) for reply in ice.fetch([[1]])] == [None, [1]]
     assert len(server.requests("Authenticate")) == 2

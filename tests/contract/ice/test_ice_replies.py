@@ -10,7 +10,7 @@ import pytest
 
 from dfo_ice.client import MAX_SEARCH_BYTES, MAX_TRADES_BYTES
 from dfo_sandbox.ice import Reply
-from dfo_trade_engine.feed.domain.windows import Search
+from dfo_trade_engine.feed.domain.ledger.windows import Search
 from dfo_trade_engine.feed.ports import IceError, IceRefusedError, Refusal, ReplyTooLargeError
 from dfo_trade_engine.testing.contracts.ice import EVERYTHING, ids_in, span
 

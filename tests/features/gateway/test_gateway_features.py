@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from pytest_bdd import given, parsers, scenarios, then, when
 
-from dfo_trade_engine.consuming.holding import request_replay
+from dfo_trade_engine.consuming.held_messages import request_replay
 from dfo_trade_engine.testing.instruments import an_instrument
 from tests.system.gateway.rig import Rig
 

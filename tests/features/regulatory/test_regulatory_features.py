@@ -8,9 +8,9 @@ from pytest_bdd import given, parsers, scenarios, step, then, when
 from dfo_sandbox.arm import FIRM_LEI
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure, LegReference, Violation
 from dfo_trade_engine.events.trade_update import Execution, Gap, Money, Settlement
-from dfo_trade_engine.regulatory.feedback import Advice
+from dfo_trade_engine.regulatory.domain.feedback import Advice
+from dfo_trade_engine.regulatory.domain.identifiers import trn_of
 from dfo_trade_engine.regulatory.going_live import go_live
-from dfo_trade_engine.regulatory.identifiers import trn_of
 from dfo_trade_engine.regulatory.ports import ArmError
 from dfo_trade_engine.testing.contracts.regulatory import REPORT
 from dfo_trade_engine.testing.trades import a_forward, an_option
@@ -64,7 +64,7 @@ FAILURE = IceTradeFailure(
 
 
 class Meddler:
-    """Stands between the gateway and the ARM."""
+    """Stands between the sender and the ARM."""
 
     def __init__(self, arm, submit=None, advice_on=None):
         self.submit, self.advice_on = submit or arm.submit, advice_on or arm.advice_on
@@ -75,7 +75,7 @@ def one_of(phrases, template="{}"):
 
 
 def meddle(rig, **calls):
-    rig.gateway = evolve(rig.gateway, arm=Meddler(rig.arm, **calls))
+    rig.sender = evolve(rig.sender, arm=Meddler(rig.arm, **calls))
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pytest_bdd import given, parsers, scenarios, step, then, when
 
 from dfo_postgres import SqlConsumerState, create_database_engine, migrate
 from dfo_postgres.treasury.waiting import longest_waits
-from dfo_trade_engine.consuming import holding
+from dfo_trade_engine.consuming import held_messages
 from tests.system.treasury.bos_rig import Bos, Reporter, day, period
 
 scenarios("treasury/entities.feature")
@@ -103,7 +103,7 @@ def unreadable(reporter, bos):
 @when("an operator discards the dead letter")
 def discards(reporter):
     with SqlConsumerState(reporter.engine, "treasury-entities").work() as state:
-        holding.discard(state, [each.sequence for each in state.held.page(0, 1, "dead")], reporter.clock())
+        held_messages.discard(state, [each.sequence for each in state.held.page(0, 1, "dead")], reporter.clock())
 
 
 @when(parsers.parse("{hours:d} hours pass"))

@@ -1,7 +1,7 @@
 import pytest
 from pytest_bdd import parsers, scenarios, then, when
 
-from dfo_trade_engine.consuming import holding
+from dfo_trade_engine.consuming import held_messages
 from dfo_trade_engine.consuming.gate import Gate, GateItem
 from tests.contract.test_gate import Door
 
@@ -51,7 +51,7 @@ def time_passes(door, sent, hours):
 
 @when("an operator replays it")
 def replay(door, sent):
-    door.operate(holding.request_replay, 0)
+    door.operate(held_messages.request_replay, 0)
     sent.append(door.do("review"))
 
 

@@ -7,11 +7,11 @@ from attrs import Factory, define, evolve
 from pytest_bdd import given, parsers, scenarios, then, when
 
 from dfo_sandbox.bos import SERIALISED
-from dfo_trade_engine.consuming import holding
+from dfo_trade_engine.consuming import held_messages
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure, LegReference, Violation
 from dfo_trade_engine.events.trade_update import Counterparty, Gap
 from dfo_trade_engine.testing.trades import a_trade_update, an_option
-from tests.unit.treasury.pipeline import START, TOPICS, Pipeline, open_pipeline
+from tests.system.treasury.pipeline import START, TOPICS, Pipeline, open_pipeline
 
 scenarios(*(f"treasury/service_{name}.feature" for name in ("instruments", "owners", "sums", "ice")))
 
@@ -111,7 +111,7 @@ def repeat(pipeline):
 def replay(story, pipeline):
     sequences = [each.sequence for each in story.dead_letters()]
     with pipeline.service.repo.work() as state:
-        holding.request_replay(state, sequences, pipeline.clock())
+        held_messages.request_replay(state, sequences, pipeline.clock())
     assert pipeline.service.replay_due() == 1
 
 

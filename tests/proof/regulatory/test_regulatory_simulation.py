@@ -6,7 +6,7 @@ import pytest
 from attrs import evolve
 
 from dfo_sandbox.arm import FIRM_LEI
-from dfo_trade_engine.regulatory.identifiers import trn_of
+from dfo_trade_engine.regulatory.domain.identifiers import trn_of
 from dfo_trade_engine.testing.trades import an_option
 from tests.proof.regulatory.market_open import simulate
 from tests.unit.regulatory.rig import Rig
@@ -70,7 +70,7 @@ def test_through_kills_lost_replies_outages_and_replays_each_trade_ends_with_one
     dice, rig = random.Random(seed), Rig(reports_per_minute=LIMIT)
     chaos = Chaos(rig, dice)
     for _ in range(150):
-        rig.gateway = evolve(rig.gateway, arm=chaos)
+        rig.sender = evolve(rig.sender, arm=chaos)
         rig.arm.down, rig.arm.drops_replies, rig.reference.down = (dice.random() < 0.15 for _ in range(3))
         key, premium = f"T{dice.randrange(8)}", evolve(an_option().premium, amount=Decimal(dice.randint(1, 4) * 250))
         changes = {"product": an_option(premium=premium), "status": dice.choice(["active"] * 3 + ["deleted"])}

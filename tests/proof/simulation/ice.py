@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from dfo_trade_engine import Counterparty
-from dfo_trade_engine.feed.domain.windows import Search, Span
+from dfo_trade_engine.feed.domain.ledger.windows import Search, Span
 from dfo_trade_engine.feed.ports import Refusal
 from tests.proof.simulation.desk import Desk, Version
 from tests.proof.simulation.stage import Stage

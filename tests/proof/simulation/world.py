@@ -11,7 +11,7 @@ from dfo_trade_engine.delivery.errors import OutOfStepError
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.feed.backfill import backfill
 from dfo_trade_engine.feed.confirming import awaiting_confirmation, confirm
-from dfo_trade_engine.feed.domain.brake import BrakeLimits
+from dfo_trade_engine.feed.domain.ledger.brake import BrakeLimits
 from dfo_trade_engine.feed.feed import Feed
 from dfo_trade_engine.feed.polling import poll
 from dfo_trade_engine.feed.republishing import republish

@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing, contextmanager
 
-from dfo_postgres.treasury.gateway import carriage_of
+from dfo_postgres.treasury.gateway import deliveries_of
 from dfo_quantum.folder import FolderChannel
 from dfo_quantum.settings import PLACEHOLDER_LAYOUT
 from dfo_runner.settings import Settings
@@ -107,6 +107,6 @@ class Rig:
         with self.state() as state:
             request_retry(state, names or [file.name for file in state.files.in_states("failed")], **options)
 
-    def carriage(self, *records):
+    def deliveries(self, *records):
         with open_engine(self.settings) as engine:
-            return carriage_of(engine, records)
+            return deliveries_of(engine, records)

@@ -68,7 +68,7 @@ def test_recovery_keeps_apart_what_was_retried_and_what_is_still_refused(rig):
     lose()
     recover(rig)
     rig.deliver()
-    assert [each.state for each in rig.carriage("dealSet:B", "fxDeal:B")] == ["failed", "held"]
+    assert [each.state for each in rig.deliveries("dealSet:B", "fxDeal:B")] == ["failed", "held"]
     rig.retry()
     rig.deliver()
     assert rig.quantum.imported == [f"{type_}:{name}:create" for name in "AB" for type_ in ("dealSet", "fxDeal")]

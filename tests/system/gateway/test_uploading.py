@@ -8,7 +8,7 @@ from sqlalchemy import text
 from dfo_quantum.folder import FolderChannel
 from dfo_runner.wiring import open_engine
 from dfo_trade_engine.consuming import Record
-from dfo_trade_engine.consuming.holding import discard
+from dfo_trade_engine.consuming.held_messages import discard
 from dfo_trade_engine.consuming.records import Partition
 from dfo_trade_engine.delivery.errors import LeaseHeldError, LeaseLostError
 from dfo_trade_engine.errors import SettingsError
@@ -67,7 +67,7 @@ def test_an_upload_that_is_cut_off_goes_once_under_the_same_name_and_content(rig
     rig.send(*chains(1))
     with pytest.raises(ChannelError):
         rig.run(interrupted(rig, call, when, fail))
-    [name] = {each.file for each in rig.carriage("fxDeal:0")}
+    [name] = {each.file for each in rig.deliveries("fxDeal:0")}
     rig.quantum.import_files()
     rig.edit_layout("DFO_{number", "OTHER_{number")
     rig.deliver(an_instrument("dealSet:later"))
@@ -125,7 +125,7 @@ def test_a_file_cut_before_a_failure_was_seen_is_withdrawn(rig):
     rig.quantum.import_files()
     rig.deliver()
     assert len(rig.quantum.files) == 1
-    assert [each.state for each in rig.carriage("dealSet:0", "fxDeal:0")] == ["failed", "held", "held"]
+    assert [each.state for each in rig.deliveries("dealSet:0", "fxDeal:0")] == ["failed", "held", "held"]
 
 
 def test_a_retry_never_puts_an_old_update_over_a_newer_one(tmp_path, postgres_url):
@@ -143,7 +143,7 @@ def test_a_retry_never_puts_an_old_update_over_a_newer_one(tmp_path, postgres_ur
     rig.retry()
     rig.deliver()
     assert rig.quantum.imported == ["dealSet:A:create", "new", "dealSet:B:create"]
-    assert [(each.state, each.file_state) for each in rig.carriage("dealSet:A")] == [
+    assert [(each.state, each.file_state) for each in rig.deliveries("dealSet:A")] == [
         ("filed", "uploaded"),
         ("superseded", "retried"),
         ("filed", "uploaded"),
@@ -170,7 +170,7 @@ def test_a_file_entered_by_hand_releases_its_dependants_and_is_not_sent_again(ri
     rig.deliver(*chains(1))
     rig.retry(entered_by_hand=True)
     rig.run()
-    assert [each.file_state for each in rig.carriage("dealSet:0", "fxDeal:0")] == ["settled", "uploaded", "uploaded"]
+    assert [each.file_state for each in rig.deliveries("dealSet:0", "fxDeal:0")] == ["settled", "uploaded", "uploaded"]
 
 
 def test_discarding_a_dead_letter_lets_through_what_waited(rig):
@@ -180,7 +180,7 @@ def test_discarding_a_dead_letter_lets_through_what_waited(rig):
     with rig.state() as state:
         discard(state, [each.sequence for each in state.held.page(0, 9)], datetime.now(UTC))
     rig.deliver()
-    assert [each.state for each in rig.carriage("dealSet:A")] == ["filed", "discarded", "filed"]
+    assert [each.state for each in rig.deliveries("dealSet:A")] == ["filed", "discarded", "filed"]
 
 
 def test_a_stray_message_and_a_reused_key_are_dead_letters(rig):
@@ -198,7 +198,7 @@ def test_the_cut_over_moves_only_later_and_only_when_asked(rig):
             rig.go_live(DFO_QUANTUM_CUT_OVER=moment).run(may_move_cut_over=asked)
     rig.send(an_instrument("dealSet:A"))
     rig.go_live(DFO_QUANTUM_CUT_OVER="2025-02-01").run(may_move_cut_over=True)
-    assert [each.state for each in rig.carriage("dealSet:A")] == ["history"]
+    assert [each.state for each in rig.deliveries("dealSet:A")] == ["history"]
 
 
 def test_a_topic_with_several_partitions_is_refused():

@@ -10,12 +10,12 @@ from dfo_postgres.status import SqlStatus
 from dfo_runner.settings import Settings
 from dfo_runner.wiring import open_engine
 from dfo_sandbox.ice import Desk
-from dfo_trade_engine.alerts import Alert
 from dfo_trade_engine.consuming.records import Held, Partition, Record
 from dfo_trade_engine.delivery.errors import DeliveryError
 from dfo_trade_engine.delivery.messages import Message
-from dfo_trade_engine.feed.domain.records import Progress
-from dfo_trade_engine.feed.status import FeedStatus, StreamStatus, timeliness
+from dfo_trade_engine.operations.alerts import Alert
+from dfo_trade_engine.operations.progress import Progress
+from dfo_trade_engine.operations.status import FeedStatus, StreamStatus, timeliness
 
 GOAL = timedelta(minutes=15)
 NOW = datetime(2025, 9, 1, 12, tzinfo=UTC)

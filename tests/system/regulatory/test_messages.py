@@ -13,9 +13,9 @@ from dfo_arm.writing import write_file
 from dfo_files.reference import read_references, read_reported
 from dfo_sandbox.arm import ArmServer
 from dfo_trade_engine.errors import InputError, SettingsError
-from dfo_trade_engine.regulatory.feedback import FeedbackError, outcomes
+from dfo_trade_engine.regulatory.domain.feedback import FeedbackError, outcomes
+from dfo_trade_engine.regulatory.domain.records import Person
 from dfo_trade_engine.regulatory.ports import ArmError, NotTakenError
-from dfo_trade_engine.regulatory.records import Person
 from dfo_trade_engine.testing.contracts.regulatory import REPORT, a_file
 from tests.unit.regulatory.rig import OPTION, Rig, invented
 
@@ -80,7 +80,7 @@ def test_late_feedback_is_asked_for_and_malformed_feedback_only_raises_an_alert(
     arm.faults.late_feedback, arm.faults.feedback = True, b"<html>Maintenance"
     arm.register.unknown_isins.add(invented(OPTION).id)
     with closing(HttpArm(ArmSettings(url=arm.url))) as client:
-        rig.gateway = evolve(rig.gateway, arm=client)
+        rig.sender = evolve(rig.sender, arm=client)
         rig.book()
         rig.turn()
         received = rig.case()

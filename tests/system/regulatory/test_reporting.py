@@ -20,7 +20,7 @@ from dfo_sandbox.ice import IceServer, generate_book
 from dfo_trade_engine.events.codec import encode
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.events.trade_update import Execution
-from dfo_trade_engine.regulatory.identifiers import trn_of
+from dfo_trade_engine.regulatory.domain.identifiers import trn_of
 from dfo_trade_engine.testing.trades import a_forward, a_trade_update, an_option
 from tests.system.commands import Dfo, kafka_variables, local_variables
 

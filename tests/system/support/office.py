@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 
 from dfo_runner.feed import open_feed
 from dfo_runner.settings import Settings
-from dfo_runner.support.books import migrate, open_books
+from dfo_runner.support.books import migrate, open_store
 from dfo_runner.support.wiring import STREAM, open_notifier
-from dfo_trade_engine.feed.domain.directory import Counterparty
+from dfo_trade_engine.feed.domain.mapping.directory import Counterparty
 from dfo_trade_engine.feed.polling import poll
-from dfo_trade_engine.support.listing import Selection, snooze
+from dfo_trade_engine.support.failure_list import Selection, snooze
 from dfo_trade_engine.support.ports import MailError
 from dfo_trade_engine.testing.builders import a_leg
 from dfo_trade_engine.testing.clock import FakeClock
@@ -63,11 +63,11 @@ class Office:
         return list(self.inbox)
 
     def snooze(self, leg_id, days):
-        with open_books(self.settings, writing=True) as books:
+        with open_store(self.settings, writing=True) as books:
             snooze(books, Selection(ids=(str(leg_id),)), self.clock(), days=days, by="Support", why="Asked the desk")
 
     def read(self, query, *arguments):
-        with open_books(self.settings) as books:
+        with open_store(self.settings) as books:
             return query(books, *arguments, self.clock())
 
 

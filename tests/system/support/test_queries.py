@@ -12,8 +12,8 @@ from sqlalchemy import make_url
 
 from dfo_runner.cli.root import dfo
 from dfo_trade_engine.errors import SettingsError
+from dfo_trade_engine.support.leg_lookup import stories
 from dfo_trade_engine.support.quality import assess
-from dfo_trade_engine.support.stories import stories
 from tests.snippets import snippets
 from tests.system.commands import Dfo, local_variables
 from tests.system.support.office import HOSTILE, MATURED, MENDED, TYPO

@@ -10,7 +10,7 @@ from sqlalchemy import text
 from dfo_postgres import SqlConsumerState, create_database_engine, migrate
 from dfo_postgres.consuming import SqlGate
 from dfo_runner.wiring import system_clock
-from dfo_trade_engine.consuming import holding
+from dfo_trade_engine.consuming import held_messages
 from dfo_trade_engine.consuming.gate import Gate, GateItem
 from tools.services import fresh_database
 
@@ -88,7 +88,7 @@ def test_nothing_passes_after_the_withdrawal_of_what_it_needs(engine, repo, step
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_discard_strands_no_item_that_is_joining_the_queue(engine, repo, step):
     def discard(store):
-        holding.discard(store, [store.held.page(0, 1)[0].sequence], system_clock())
+        held_messages.discard(store, [store.held.page(0, 1)[0].sequence], system_clock())
         return []
 
     alone(repo, offering(DEAL))

@@ -17,7 +17,7 @@ from dfo_sandbox.quantum import Quantum
 from dfo_trade_engine.testing import FakeClock
 from tests.system.commands import Dfo, local_variables
 from tests.system.gateway.rig import back_up
-from tests.unit.treasury.pipeline import BUILT, SUMS
+from tests.system.treasury.pipeline import BUILT, SUMS
 
 REASON = ("--by", "treasury-ops", "--why", "The shadow files match.")
 

@@ -16,7 +16,7 @@ from dfo_sandbox.quantum import Quantum
 from dfo_trade_engine.events.topics import Topics
 from tests.proof.campaign.processes import Worker, wait_until
 from tests.system.commands import Dfo, kafka_variables
-from tests.unit.treasury.pipeline import BUILT
+from tests.system.treasury.pipeline import BUILT
 from tools.services.sshd import Sshd
 
 

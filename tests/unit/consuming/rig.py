@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from attrs import frozen
 
-from dfo_trade_engine.consuming import Consumer, Incoming, events_of, follow, holding
+from dfo_trade_engine.consuming import Consumer, Incoming, events_of, follow, held_messages
 from dfo_trade_engine.delivery.messages import Message
 from dfo_trade_engine.events.codec import encode
 from dfo_trade_engine.testing import FakeClock
@@ -69,11 +69,11 @@ class Rig:
 
     def replay(self):
         with self.repo.work() as state:
-            holding.request_replay(state, [message.sequence for message in self.held], self.clock())
+            held_messages.request_replay(state, [message.sequence for message in self.held], self.clock())
 
     def discard_first(self):
         with self.repo.work() as state:
-            holding.discard(state, [self.held[0].sequence], self.clock())
+            held_messages.discard(state, [self.held[0].sequence], self.clock())
 
     @property
     def handled(self):

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from dfo_trade_engine.feed.domain.values import read_ice_id
+from dfo_trade_engine.feed.domain.mapping.values import read_ice_id
 from dfo_trade_engine.feed.ports import IceError, Refusal
 from dfo_trade_engine.testing.builders import a_leg, changed
 from tests.unit.feed.world import World, code, intercept

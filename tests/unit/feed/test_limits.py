@@ -4,7 +4,7 @@ import pytest
 
 from dfo_trade_engine import Violation
 from dfo_trade_engine.events.exact_json import loads
-from dfo_trade_engine.feed.domain.limits import MAX_EVENT_BYTES, MAX_NESTING, MAX_NUMBER_DIGITS, MAX_VIOLATIONS
+from dfo_trade_engine.feed.domain.mapping.limits import MAX_EVENT_BYTES, MAX_NESTING, MAX_NUMBER_DIGITS, MAX_VIOLATIONS
 from dfo_trade_engine.testing.builders import a_leg
 from tests.unit.feed.mapped import mapped, problems
 from tests.unit.feed.world import code

@@ -4,7 +4,7 @@ import pytest
 
 from dfo_trade_engine import Counterparty, SettingsError
 from dfo_trade_engine.feed.backfill import backfill
-from dfo_trade_engine.feed.domain.brake import BrakeLimits
+from dfo_trade_engine.feed.domain.ledger.brake import BrakeLimits
 from dfo_trade_engine.testing.builders import A_CLIENT
 from tests.unit.feed.world import World, code
 

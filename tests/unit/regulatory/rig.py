@@ -12,14 +12,14 @@ from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.events.trade_update import Execution
 from dfo_trade_engine.regulatory import accounting
 from dfo_trade_engine.regulatory.arrivals import readers
-from dfo_trade_engine.regulatory.docket import Office
 from dfo_trade_engine.regulatory.enriching import Enricher
-from dfo_trade_engine.regulatory.gateway import Gateway
 from dfo_trade_engine.regulatory.going_live import go_live
 from dfo_trade_engine.regulatory.intake import Intake
-from dfo_trade_engine.regulatory.operating import Operator
+from dfo_trade_engine.regulatory.operator_actions import Operator
 from dfo_trade_engine.regulatory.reference import Reference, ReferenceCache
+from dfo_trade_engine.regulatory.sender import ArmSender
 from dfo_trade_engine.regulatory.settings import RegulatorySettings
+from dfo_trade_engine.regulatory.unit_of_work import ReportingContext
 from dfo_trade_engine.testing import FakeClock
 from dfo_trade_engine.testing.consuming import InMemoryConsumerState
 from dfo_trade_engine.testing.regulatory import InMemoryArm, InMemoryReference, InMemoryReportingTransaction
@@ -48,8 +48,8 @@ class Rig:
         self.reference = InMemoryReference(References())
         self.repo = InMemoryConsumerState(self.clock, parts=InMemoryReportingTransaction)
         section = RegulatorySettings(lei=FIRM_LEI, country="GB", **settings)
-        self.office = Office(repo=self.repo, settings=section, clock=self.clock)
-        self.operator = Operator(office=self.office, by="compliance", why="Checked.")
+        self.context = ReportingContext(repo=self.repo, settings=section, clock=self.clock)
+        self.operator = Operator(context=self.context, by="compliance", why="Checked.")
         self.topics, self.events = {TRADES: [], FAILURES: []}, {}
         self.incarnation = 0
         self.restart()
@@ -58,8 +58,8 @@ class Rig:
 
     def restart(self):
         self.cache = ReferenceCache(sources=[self.reference], clock=self.clock)
-        self.enricher = Enricher(office=self.office, cache=self.cache)
-        self.gateway = Gateway(office=self.office, arm=self.arm, call_time=timedelta(seconds=15))
+        self.enricher = Enricher(context=self.context, cache=self.cache)
+        self.sender = ArmSender(context=self.context, arm=self.arm, call_time=timedelta(seconds=15))
         intake = Intake(self.enricher)
         self.consumer = Consumer(repo=self.repo, readers=readers(Topics()), handle=intake, clock=self.clock)
 
@@ -98,15 +98,15 @@ class Rig:
 
     def turn(self):
         self.enricher.turn()
-        self.gateway.ask()
-        while self.gateway.has_work() and self.gateway.send():
+        self.sender.ask()
+        while self.sender.has_work() and self.sender.send():
             pass
 
     def run(self, seconds=120, step=10):
         for _ in range(seconds // step):
             self.turn()
             self.clock.advance(seconds=step)
-        accounting.update_alerts(self.office)
+        accounting.update_alerts(self.context)
 
     def case(self, key=TRADE):
         with self.repo.reading() as state:
@@ -117,10 +117,10 @@ class Rig:
             return state.trail.of(key)
 
     def status(self):
-        return accounting.status(self.office)
+        return accounting.status(self.context)
 
     def reconcile(self):
-        return accounting.reconcile(self.office, *([value for _, value in each] for each in self.topics.values()))
+        return accounting.reconcile(self.context, *([value for _, value in each] for each in self.topics.values()))
 
     @property
     def sent(self):

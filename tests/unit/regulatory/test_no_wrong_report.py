@@ -6,7 +6,7 @@ import pytest
 from attrs import evolve
 
 from dfo_trade_engine.events.trade_update import Execution, Gap, Money, Settlement
-from dfo_trade_engine.regulatory.feedback import Advice
+from dfo_trade_engine.regulatory.domain.feedback import Advice
 from dfo_trade_engine.regulatory.going_live import go_live
 from dfo_trade_engine.regulatory.reference import Reference
 from dfo_trade_engine.testing.trades import a_forward, an_option
@@ -86,7 +86,7 @@ class LateArm:
 
 def test_the_refusal_of_a_repeated_file_does_not_show_that_its_first_copy_failed():
     rig = Rig()
-    rig.gateway = evolve(rig.gateway, arm=LateArm(rig.arm))
+    rig.sender = evolve(rig.sender, arm=LateArm(rig.arm))
     rig.book()
     rig.run()
     rig.amend(status="deleted")

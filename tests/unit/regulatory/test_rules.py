@@ -8,10 +8,10 @@ from attrs import evolve
 from dfo_sandbox.arm import FIRM_LEI
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.trade_update import Execution, Money, Payment, Rate
-from dfo_trade_engine.regulatory.deadlines import Deadlines
-from dfo_trade_engine.regulatory.feedback import Advice, FeedbackError, Outcome, outcomes
+from dfo_trade_engine.regulatory.domain.deadlines import Deadlines
+from dfo_trade_engine.regulatory.domain.feedback import Advice, FeedbackError, Outcome, outcomes
+from dfo_trade_engine.regulatory.domain.identifiers import is_trn, trn_of
 from dfo_trade_engine.regulatory.going_live import go_live, require_live
-from dfo_trade_engine.regulatory.identifiers import is_trn, trn_of
 from dfo_trade_engine.regulatory.settings import RegulatorySettings
 from dfo_trade_engine.testing.contracts.regulatory import FIRM, REPORT, a_file
 from dfo_trade_engine.testing.regulatory import InMemoryReference
@@ -198,7 +198,7 @@ def test_an_import_may_come_before_its_trade_and_may_not_contradict_what_was_sen
         with pytest.raises(SettingsError, match=complaint):
             go_live(rig.operator, START, "arm", reported)
     with pytest.raises(SettingsError, match="reports to arm, not trial"):
-        require_live(rig.office, "trial")
+        require_live(rig.context, "trial")
 
 
 def test_the_reconciliation_names_a_trade_whose_last_version_was_never_taken_in():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure, LegReference, Violation
-from dfo_trade_engine.feed.domain.violations import MESSAGES
+from dfo_trade_engine.feed.domain.mapping.violations import MESSAGES
 from dfo_trade_engine.support.cases import cases_of
 from dfo_trade_engine.support.causes import KNOWN
 from dfo_trade_engine.support.fixes import best_fixes

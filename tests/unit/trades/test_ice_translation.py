@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from dfo_sandbox.ice import PRODUCTS, Desk, generate_book
 from dfo_trade_engine.events.codec import decode, encode
 from dfo_trade_engine.events.trade_update import Cut, TradeUpdate
-from dfo_trade_engine.feed.domain.directory import Counterparty, Directory
+from dfo_trade_engine.feed.domain.mapping.directory import Counterparty, Directory
 from dfo_trade_engine.testing.builders import ABSENT, a_leg
 from dfo_trade_engine.testing.trades import a_forward, an_option
 from dfo_trade_engine.trades import TradeSettings, translate_ice

@@ -13,9 +13,9 @@ from dfo_trade_engine.delivery.messages import Message
 from dfo_trade_engine.events.codec import decode, encode
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
 from dfo_trade_engine.events.trade_update import TradeUpdate
-from dfo_trade_engine.feed.domain.directory import Directory
-from dfo_trade_engine.feed.domain.mapping import map_leg
-from dfo_trade_engine.feed.domain.settings import MappingSettings
+from dfo_trade_engine.feed.domain.mapping.directory import Directory
+from dfo_trade_engine.feed.domain.mapping.mapper import map_leg
+from dfo_trade_engine.feed.domain.mapping.settings import MappingSettings
 from dfo_trade_engine.testing import FakeClock
 from dfo_trade_engine.testing.builders import A_CLIENT, A_LIQUIDITY_PROVIDER, ABSENT, a_leg
 from dfo_trade_engine.testing.consuming import InMemoryConsumerState, InMemorySource

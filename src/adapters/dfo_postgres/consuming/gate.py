@@ -8,7 +8,7 @@ from dfo_postgres.columns import NAME, metadata
 from dfo_postgres.consuming.held import SqlHeld
 from dfo_postgres.consuming.state import SqlConsumerTransaction
 from dfo_postgres.consuming.tables import held
-from dfo_postgres.session import Session
+from dfo_postgres.session import SqlSession
 from dfo_trade_engine.consuming.records import Held
 
 names_table = Table(
@@ -23,7 +23,7 @@ names_table = Table(
 
 
 class SqlPrerequisites:
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         self._session = session
         self._stream = stream
 
@@ -73,7 +73,7 @@ class _SqlQueues(SqlHeld):
 class SqlGate(SqlConsumerTransaction):
     """A `GateStore`. Make it one of a consumer's parts: `self.gate = SqlGate(session, f"{stream}.gate")`."""
 
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         super().__init__(session, stream)
         self.prerequisites = SqlPrerequisites(session, stream)
         self._queues = _SqlQueues(session, stream)

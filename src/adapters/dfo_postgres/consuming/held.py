@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Column, ColumnElement, Engine, MetaData, Select, Table, bindparam, delete, func, select, update
 
 from dfo_postgres.consuming.tables import held
-from dfo_postgres.session import READING, Row, Session
+from dfo_postgres.session import READING, Row, SqlSession
 from dfo_postgres.transactions import transaction
 from dfo_trade_engine.consuming.records import Held, HoldKind, Partition, Record
 
@@ -25,7 +25,7 @@ def held_counts(engine: Engine) -> dict[str, dict[HoldKind, int]]:
 
 
 class SqlHeld:
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         self._session = session
         self._stream = stream
         self._ours = held.c.stream == stream

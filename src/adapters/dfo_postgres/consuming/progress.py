@@ -6,7 +6,7 @@ from sqlalchemy import JSON, BigInteger, ColumnElement, cast, column, func, lite
 
 from dfo_postgres.consuming import tables
 from dfo_postgres.consuming.blame import is_taken_key
-from dfo_postgres.session import Row, Session
+from dfo_postgres.session import Row, SqlSession
 from dfo_trade_engine.consuming.records import Partition
 from dfo_trade_engine.errors import StorageError
 
@@ -14,7 +14,7 @@ _POSITION = [each for each in tables.positions.columns if each.name != "stream"]
 
 
 class SqlPositions:
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         self._session = session
         self._stream = stream
 
@@ -43,7 +43,7 @@ class SqlPositions:
 
 
 class SqlVersions:
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         self._session = session
         self._stream = stream
 

@@ -7,7 +7,7 @@ from sqlalchemy import Column, ColumnElement, LargeBinary, Table, delete, select
 from dfo_postgres.columns import INT64, NAME, metadata
 from dfo_postgres.consuming import tables
 from dfo_postgres.consuming.state import SqlConsumerTransaction
-from dfo_postgres.session import Session
+from dfo_postgres.session import SqlSession
 from dfo_trade_engine.consuming.publishing import Output
 
 published = Table(
@@ -25,7 +25,7 @@ _OUTPUTS = select(published.c.key, published.c.version, published.c.value)
 
 
 class SqlPublished:
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         self._session = session
         self._stream = stream
 
@@ -63,7 +63,7 @@ class SqlPublished:
 class SqlPublishingTransaction(SqlConsumerTransaction):
     """The `parts` of a consumer whose handler calls `publish`."""
 
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         super().__init__(session, stream)
         self._stream = stream
         self.published = SqlPublished(session, stream)

@@ -13,7 +13,7 @@ from dfo_postgres.consuming.blame import LockTimeoutError, blaming
 from dfo_postgres.consuming.held import SqlHeld
 from dfo_postgres.consuming.progress import SqlPositions, SqlVersions
 from dfo_postgres.delivery.stream import SqlStream, SqlStreamTransaction
-from dfo_postgres.session import WRITING, Session, Terms
+from dfo_postgres.session import WRITING, SqlSession, Terms
 from dfo_postgres.transactions import transaction
 from dfo_trade_engine.errors import SettingsError, StorageError
 
@@ -21,7 +21,7 @@ from dfo_trade_engine.errors import SettingsError, StorageError
 class SqlConsumerTransaction(SqlStreamTransaction):
     """To add parts, subclass it and build them on the session, as in `self.gate = SqlHeld(session, "gate")`."""
 
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         super().__init__(session, stream)
         self._session = session
         self.positions = SqlPositions(session, stream)
@@ -56,7 +56,7 @@ class SqlConsumerState[T: SqlConsumerTransaction](SqlStream[T]):
         self,
         engine: Engine,
         stream: str,
-        parts: Callable[[Session, str], T],
+        parts: Callable[[SqlSession, str], T],
         *,
         lease_seconds: float = ...,
         terms: Terms = ...,
@@ -85,7 +85,7 @@ class SqlConsumerState[T: SqlConsumerTransaction](SqlStream[T]):
 
 
 @contextmanager
-def _guarded(session: Session) -> Iterator[None]:
+def _guarded(session: SqlSession) -> Iterator[None]:
     """Give a handler's statements our deadline, and stop it from parting its writes from the position."""
     statement = ExitStack()
 

@@ -4,12 +4,12 @@ from attrs import asdict
 from sqlalchemy import delete, select
 
 from dfo_postgres.delivery.tables import alerts
-from dfo_postgres.session import Session
-from dfo_trade_engine.alerts import Alert
+from dfo_postgres.session import SqlSession
+from dfo_trade_engine.operations.alerts import Alert
 
 
 class SqlAlerts:
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         self._session = session
         self._stream = stream
 

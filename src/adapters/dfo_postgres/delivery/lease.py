@@ -11,7 +11,7 @@ from attrs import evolve
 from sqlalchemy import ColumnElement, Engine, select, update
 
 from dfo_postgres.delivery.tables import leases
-from dfo_postgres.session import WRITING, Session
+from dfo_postgres.session import WRITING, SqlSession
 from dfo_postgres.transactions import transaction
 from dfo_trade_engine.delivery.errors import LeaseLostError
 from dfo_trade_engine.delivery.messages import Lease
@@ -52,7 +52,7 @@ class SqlLease:
             renewer.join(timeout=1)
 
     @contextmanager
-    def fenced(self, lease: Lease) -> Iterator[Session]:
+    def fenced(self, lease: Lease) -> Iterator[SqlSession]:
         """Open a transaction that a takeover has to wait for, and a renewal does not."""
         with transaction(self._engine, self._fenced) as session:
             ours = select(leases.c.fence).where(self._is(lease)).with_for_update(read=True, key_share=True)
@@ -78,7 +78,7 @@ class SqlLease:
             now = session.now()
             return not session.rows(select(leases.c.fence).filter_by(stream=self._stream).where(~_free_at(now)))
 
-    def _try_to_take(self, session: Session) -> Lease | None:
+    def _try_to_take(self, session: SqlSession) -> Lease | None:
         row = select(leases.c.fence).filter_by(stream=self._stream)
         if not session.rows(row):
             session.execute(session.insert(leases).values(stream=self._stream, fence=0).on_conflict_do_nothing())
@@ -102,7 +102,7 @@ class SqlLease:
                 pause = interval / _RENEWALS_PER_TERM
                 log.warning("The lease of %s was not renewed, and will be tried again. %s", self._stream, error)
 
-    def _renew(self, session: Session, lease: Lease) -> bool:
+    def _renew(self, session: SqlSession, lease: Lease) -> bool:
         held = update(leases).where(self._is(lease), leases.c.expires_at.is_not(None))
         return session.execute(held.values(expires_at=self._end(session.now()))) > 0
 

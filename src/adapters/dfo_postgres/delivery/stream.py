@@ -8,13 +8,13 @@ from sqlalchemy import Engine
 from dfo_postgres.delivery.alerts import SqlAlerts
 from dfo_postgres.delivery.lease import SqlLease
 from dfo_postgres.delivery.outbox import SqlOutbox
-from dfo_postgres.session import READING, Session
+from dfo_postgres.session import READING, SqlSession
 from dfo_postgres.transactions import transaction
 from dfo_trade_engine.delivery.messages import Lease
 
 
 class SqlStreamTransaction:
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         self.outbox = SqlOutbox(session, stream)
         self.alerts = SqlAlerts(session, stream)
 
@@ -23,7 +23,7 @@ class SqlStream[T]:
     """Its transactions have the given parts, such as `SqlStreamTransaction`."""
 
     def __init__(
-        self, stream: str, parts: Callable[[Session, str], T], engine: Engine, lease_seconds: float = 60
+        self, stream: str, parts: Callable[[SqlSession, str], T], engine: Engine, lease_seconds: float = 60
     ) -> None:
         self._stream = stream
         self._parts = parts

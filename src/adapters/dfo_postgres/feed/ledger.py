@@ -4,8 +4,8 @@ from operator import attrgetter
 from sqlalchemy import func, select, union_all
 
 from dfo_postgres.feed.tables import ledger, sightings
-from dfo_postgres.session import Row, Session
-from dfo_trade_engine.feed.domain.records import LedgerEntry
+from dfo_postgres.session import Row, SqlSession
+from dfo_trade_engine.feed.domain.ledger.records import LedgerEntry
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
 _to_row = attrgetter(*ledger.columns.keys())
@@ -28,7 +28,7 @@ def _entries(rows: Iterable[Row]) -> list[LedgerEntry]:
 
 
 class SqlLedger:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
         self._absent: set[EburyLegId] = set()
 

@@ -6,8 +6,8 @@ from sqlalchemy import func, literal, or_, select, update
 
 from dfo_postgres.feed import tables
 from dfo_postgres.feed.tables import HELD, TO_FOLLOW_UP, UNDELETED, WAITING, sightings
-from dfo_postgres.session import Session
-from dfo_trade_engine.feed.domain.records import Drastic, FollowUp, Sighting
+from dfo_postgres.session import SqlSession
+from dfo_trade_engine.feed.domain.ledger.records import Drastic, FollowUp, Sighting
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
 _FIELDS = sightings.columns.keys()
@@ -16,7 +16,7 @@ _leg_id = sightings.c.leg_id
 
 
 class SqlSightings:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
         self._absent: set[IceLegId] = set()
 

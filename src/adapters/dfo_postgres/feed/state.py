@@ -7,15 +7,15 @@ from dfo_postgres.feed.failures import SqlFailures
 from dfo_postgres.feed.ledger import SqlLedger
 from dfo_postgres.feed.sightings import SqlSightings
 from dfo_postgres.feed.tables import bookmarks, failures, ledger, sightings
-from dfo_postgres.session import Session
+from dfo_postgres.session import SqlSession
 from dfo_trade_engine.events.codec import decode, encode
-from dfo_trade_engine.feed.domain.records import Progress
+from dfo_trade_engine.operations.progress import Progress
 
 STREAM = "ice-feed"
 
 
 class SqlBookmarks:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
 
     def progress(self) -> Progress:
@@ -40,7 +40,7 @@ class SqlBookmarks:
 
 
 class SqlFeedTransaction(SqlStreamTransaction):
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         super().__init__(session, stream)
         self._session = session
         self.ledger = SqlLedger(session)

@@ -1,4 +1,4 @@
-"""Transaction reporting's cases, files, audit trail and shared gate."""
+"""Transaction reporting's cases, files, audit trail and shared sending state."""
 
 from dfo_postgres.regulatory.store import SqlReportingTransaction
 

@@ -1,4 +1,4 @@
-"""Reporting's `ReportingTransaction`. Whoever writes has locked the gate, and so is the only writer."""
+"""Reporting's `ReportingTransaction`. Whoever writes has locked the sending state, and so is the only writer."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
@@ -11,8 +11,18 @@ from sqlalchemy import Select, Table, delete, func, select, update
 from dfo_postgres.consuming import SqlConsumerTransaction
 from dfo_postgres.regulatory import tables
 from dfo_postgres.regulatory.bodies import Bodies
-from dfo_postgres.session import Row, Session
-from dfo_trade_engine.regulatory.records import OPEN_STATES, Case, Entry, File, Gate, State, Stored, Trade, Verdict
+from dfo_postgres.session import Row, SqlSession
+from dfo_trade_engine.regulatory.domain.records import (
+    OPEN_STATES,
+    Case,
+    File,
+    SendingState,
+    State,
+    Stored,
+    Trade,
+    TrailEntry,
+    Verdict,
+)
 
 
 class _Facts(Stored, frozen=True):
@@ -22,7 +32,7 @@ class _Facts(Stored, frozen=True):
 
 _NO_VERDICT = Verdict()
 _facts, _files = Bodies(_Facts, remembered=20_000), Bodies(File, remembered=8)
-_progress, _entry, _gate = Decoder(Case).decode, Decoder(Entry).decode, Decoder(Gate).decode
+_progress, _entry, _gate = Decoder(Case).decode, Decoder(TrailEntry).decode, Decoder(SendingState).decode
 _MOVING = ("enriching", "queued")
 _CASES, _WAITS, _FILES, _TRAIL = tables.cases.c, tables.waits.c, tables.files.c, tables.trail.c
 _TRNS, _FACTS = tables.trns.c, tables.facts.c
@@ -32,7 +42,7 @@ _GATE_LOCKED = _GATE.with_for_update()
 
 
 class SqlCases:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
         self._stored: dict[str, Case | None] = {}
         """What this transaction has seen of each key, so that it writes only the rows that differ."""
@@ -112,7 +122,7 @@ def _case(progress_body: bytes, facts_body: bytes) -> Case:
 
 
 class SqlFiles:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
 
     def get(self, file_id: str) -> File | None:
@@ -131,38 +141,38 @@ class SqlFiles:
 
 
 class SqlTrail:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
 
-    def append(self, entries: Sequence[Entry]) -> None:
+    def append(self, entries: Sequence[TrailEntry]) -> None:
         self._session.load(tables.trail, ((entry.key, entry.number, encode(entry)) for entry in entries))
 
-    def of(self, key: str) -> Sequence[Entry]:
+    def of(self, key: str) -> Sequence[TrailEntry]:
         query = select(_TRAIL.body).where(_TRAIL.key == key).order_by(_TRAIL.number)
         return list(map(_entry, self._session.values(query)))
 
 
 class SqlGate:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
 
-    def get(self) -> Gate:
-        return next(map(_gate, self._session.values(_GATE)), Gate())
+    def get(self) -> SendingState:
+        return next(map(_gate, self._session.values(_GATE)), SendingState())
 
-    def lock(self) -> Gate:
+    def lock(self) -> SendingState:
         while not (found := self._session.values(_GATE_LOCKED)):
-            first = self._session.insert(tables.gate).values(id=1, body=encode(Gate()))
+            first = self._session.insert(tables.gate).values(id=1, body=encode(SendingState()))
             self._session.execute(first.on_conflict_do_nothing())
         return _gate(found[0])
 
-    def put(self, gate: Gate) -> None:
-        self._session.execute(update(tables.gate).values(body=encode(gate)))
+    def put(self, sending: SendingState) -> None:
+        self._session.execute(update(tables.gate).values(body=encode(sending)))
 
 
 class SqlReportingTransaction(SqlConsumerTransaction):
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         super().__init__(session, stream)
         self.cases = SqlCases(session)
         self.files = SqlFiles(session)
         self.trail = SqlTrail(session)
-        self.gate = SqlGate(session)
+        self.sending = SqlGate(session)

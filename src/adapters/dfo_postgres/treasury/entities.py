@@ -7,8 +7,8 @@ from sqlalchemy import Column, ColumnElement, LargeBinary, Table, Text, delete, 
 
 from dfo_postgres.columns import NAME, Moment, metadata
 from dfo_postgres.consuming import SqlPublishingTransaction
-from dfo_postgres.session import Session
-from dfo_trade_engine.consuming.holding import DEAD_LETTERS
+from dfo_postgres.session import SqlSession
+from dfo_trade_engine.consuming.held_messages import DEAD_LETTERS
 from dfo_trade_engine.treasury.entities import BranchPeriod, Placement
 from dfo_trade_engine.treasury.entities.ports import BROKER_DEAL, CLIENT, Fact
 
@@ -49,7 +49,7 @@ def _owned_by_a(table: str, after: str = "") -> ColumnElement[bool]:
 
 
 class SqlFacts:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
 
     def get(self, keys: Collection[str]) -> Mapping[str, Fact]:
@@ -73,7 +73,7 @@ class SqlFacts:
 
 
 class SqlImportedHistory:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
 
     def of(self, clients: Collection[str]) -> Sequence[BranchPeriod]:
@@ -89,7 +89,7 @@ class SqlImportedHistory:
 
 
 class SqlPlacements:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
 
     def replace(self, deals: Collection[str], placements: Mapping[str, Placement]) -> None:
@@ -119,7 +119,7 @@ class SqlPlacements:
 
 
 class SqlEntitiesTransaction(SqlPublishingTransaction):
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         super().__init__(session, stream)
         self.facts = SqlFacts(session)
         self.history = SqlImportedHistory(session)

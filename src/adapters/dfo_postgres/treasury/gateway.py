@@ -8,24 +8,31 @@ from attrs import asdict, fields
 from sqlalchemy import ColumnElement, Engine, Select, delete, func, insert, select, tuple_, update
 
 from dfo_postgres.consuming import SqlConsumerTransaction
-from dfo_postgres.session import READING, Session
+from dfo_postgres.session import READING, SqlSession
 from dfo_postgres.transactions import transaction
 from dfo_postgres.treasury.gateway_tables import cut_overs, entries, files
 from dfo_trade_engine.consuming.triage import storable_key
-from dfo_trade_engine.treasury.gateway.records import STREAMS, Carriage, Entry, EntryState, FileState, QxtFile
+from dfo_trade_engine.treasury.gateway.records import (
+    STREAMS,
+    DeliveryStatus,
+    EntryState,
+    FileState,
+    QueueEntry,
+    QxtFile,
+)
 
-_ENTRY = list(entries.columns)[: len(Entry._fields)]
+_ENTRY = list(entries.columns)[: len(QueueEntry._fields)]
 _FILE = [files.c[field.name] for field in fields(QxtFile)]
 
 
 class SqlGatewayTransaction(SqlConsumerTransaction):
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         super().__init__(session, stream)
         self.entries = SqlEntries(session, stream)
         self.files = SqlFiles(session, stream)
 
 
-def carriage_of(engine: Engine, records: Collection[str]) -> list[Carriage]:
+def deliveries_of(engine: Engine, records: Collection[str]) -> list[DeliveryStatus]:
     """Return what became of each change to the records, given as `type:id`: live and then shadow, each in order."""
     modes = {stream: mode for mode, stream in STREAMS.items()}
     query = (
@@ -36,13 +43,15 @@ def carriage_of(engine: Engine, records: Collection[str]) -> list[Carriage]:
     with transaction(engine, READING) as session:
         rows = session.rows(query.where(session.look_up(entries.c.record, map(storable_key, records))))
     return [
-        Carriage(mode=modes[stream], record=record, idempotency_key=key, state=state, file=file, file_state=file_state)
+        DeliveryStatus(
+            mode=modes[stream], record=record, idempotency_key=key, state=state, file=file, file_state=file_state
+        )
         for stream, record, key, state, file, file_state in rows
     ]
 
 
 class SqlEntries:
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         self._session = session
         self._stream = stream
         self._ours = entries.c.stream == stream
@@ -59,17 +68,17 @@ class SqlEntries:
         """Over both streams, which the primary key gives at once."""
         return self._session.values(select(func.max(entries.c.sequence)))[0] or 0
 
-    def add(self, new: Sequence[Entry], /) -> None:
+    def add(self, new: Sequence[QueueEntry], /) -> None:
         if new:
             self._session.load(entries, [(*entry, self._stream, "queued", None) for entry in new])
 
-    def page(self, state: EntryState, after: int, limit: int) -> Sequence[Entry]:
+    def page(self, state: EntryState, after: int, limit: int) -> Sequence[QueueEntry]:
         # As a range of the state's index, or the planner may walk the primary key through all that was ever filed.
         index, here = (entries.c.state, entries.c.stream, entries.c.sequence), (state, self._stream)
         within = tuple_(*index) > (*here, after), tuple_(*index[:2]) <= here
         return self._read(select(*_ENTRY).where(*within).order_by(*index).limit(limit))
 
-    def of_file(self, file: QxtFile) -> Sequence[Entry]:
+    def of_file(self, file: QxtFile) -> Sequence[QueueEntry]:
         within = entries.c.sequence.between(file.first, file.last)
         return self._read(
             select(*_ENTRY).where(self._ours, within, entries.c.file == file.number).order_by(entries.c.sequence)
@@ -97,12 +106,12 @@ class SqlEntries:
     def count(self, state: EntryState) -> int:
         return int(self._session.values(select(func.count()).where(self._ours, entries.c.state == state))[0])
 
-    def _read(self, query: Select[Any]) -> list[Entry]:
-        return list(map(Entry._make, self._session.rows(query)))
+    def _read(self, query: Select[Any]) -> list[QueueEntry]:
+        return list(map(QueueEntry._make, self._session.rows(query)))
 
 
 class SqlFiles:
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         self._session = session
         self._stream = stream
         self._ours = files.c.stream == stream

@@ -9,10 +9,10 @@ from dfo_postgres.columns import INT64, NAME, Moment, metadata
 from dfo_postgres.consuming.gate import SqlGate
 from dfo_postgres.consuming.state import SqlConsumerTransaction
 from dfo_postgres.consuming.tables import positions
-from dfo_postgres.session import Session
+from dfo_postgres.session import SqlSession
 from dfo_trade_engine.events.codec import decode, encode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
-from dfo_trade_engine.treasury.service.ledger import Entry, decode_entry, encode_entry
+from dfo_trade_engine.treasury.service.ledger import RecordEntry, decode_entry, encode_entry
 from dfo_trade_engine.treasury.service.owners import Switch
 
 _PENDING, _DUE = text("pending_type IS NOT NULL"), text("due_at IS NOT NULL")
@@ -45,14 +45,14 @@ ice_failures = Table(
 
 
 class SqlLedger:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
 
-    def get(self, records: Collection[str]) -> Mapping[str, Entry]:
+    def get(self, records: Collection[str]) -> Mapping[str, RecordEntry]:
         query = select(ledger.c.record, ledger.c.entry).where(self._session.look_up(ledger.c.record, records))
         return {record: decode_entry(entry) for record, entry in self._session.rows(query)}
 
-    def save(self, entries: Mapping[str, Entry], replacing: Collection[str]) -> None:
+    def save(self, entries: Mapping[str, RecordEntry], replacing: Collection[str]) -> None:
         if replacing:
             self._session.execute(delete(ledger).where(self._session.look_up(ledger.c.record, replacing)))
         if entries:
@@ -77,7 +77,7 @@ class SqlLedger:
 
 
 class SqlSwitches:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
 
     def all(self) -> Sequence[Switch]:
@@ -89,7 +89,7 @@ class SqlSwitches:
 
 
 class SqlOpenFailures:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SqlSession) -> None:
         self._session = session
 
     def apply(self, events: Collection[IceTradeFailure]) -> None:
@@ -114,7 +114,7 @@ class SqlOpenFailures:
 class SqlServiceTransaction(SqlConsumerTransaction):
     """A `ServiceTransaction`. A database has one ledger, whatever the stream is called."""
 
-    def __init__(self, session: Session, stream: str) -> None:
+    def __init__(self, session: SqlSession, stream: str) -> None:
         super().__init__(session, stream)
         self._stream = stream
         self.gate = SqlGate(session, f"{stream}.gate")

@@ -15,7 +15,7 @@ from dfo_runner.cli.session import Session, command
 from dfo_runner.consuming.wiring import CONTEXT
 from dfo_runner.wiring import open_engine, system_clock
 from dfo_trade_engine.choices import choices
-from dfo_trade_engine.consuming import Held, holding
+from dfo_trade_engine.consuming import Held, held_messages
 from dfo_trade_engine.consuming.records import HoldKind
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.wording import count
@@ -83,12 +83,12 @@ def replay(session: Session, stream: str, sequences: tuple[int, ...], dead: bool
         repo = SqlConsumerState(engine, stream)
         if sequences:
             with repo.work() as state:
-                asked = _all_of(sequences, holding.request_replay(state, sequences, system_clock()), stream)
+                asked = _all_of(sequences, held_messages.request_replay(state, sequences, system_clock()), stream)
             due = [message.sequence for message in asked]
         while dead:
             with repo.work() as state:
                 page = [message.sequence for message in state.held.page(due[-1] if due else 0, _PAGE, "dead")]
-                holding.request_replay(state, page, system_clock())
+                held_messages.request_replay(state, page, system_clock())
             due += page
             dead = len(page) == _PAGE
         hint = [] if due else _if_unknown(engine, stream)
@@ -103,7 +103,7 @@ def replay(session: Session, stream: str, sequences: tuple[int, ...], dead: bool
 def discard(session: Session, stream: str, sequences: tuple[int, ...], as_json: bool) -> None:
     """Give up on messages for good, and let through any queued behind them."""
     with _database(session) as engine, SqlConsumerState(engine, stream).work() as state:
-        gone = _all_of(sequences, holding.discard(state, sequences, system_clock()), stream)
+        gone = _all_of(sequences, held_messages.discard(state, sequences, system_clock()), stream)
     line = f"Discarded {count(len(gone), 'message')}."
     show({"stream": stream, "discarded": [_with_content(message) for message in gone]}, line, as_json=as_json)
 

@@ -15,7 +15,7 @@ from dfo_trade_engine.consuming import Consumer, follow
 from dfo_trade_engine.consuming.consumer import Tally
 from dfo_trade_engine.consuming.ports import Source
 from dfo_trade_engine.delivery.duty import RelayDuty
-from dfo_trade_engine.stages import Stage, in_turn
+from dfo_trade_engine.stages import OrderedMap, in_turn
 
 _LONGEST_PAUSE_SECONDS = 15
 
@@ -29,7 +29,7 @@ class ConsumerService:
     """Raises unless the database is ready."""
     monitoring: Callable[[], AbstractContextManager[Health]]
     """Serves the metrics and health endpoints while the consumer runs until stopped."""
-    reading_stage: Stage = in_turn
+    reading_stage: OrderedMap = in_turn
 
     def run(
         self,

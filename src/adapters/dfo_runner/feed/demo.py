@@ -19,10 +19,10 @@ from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
 from dfo_trade_engine.events.topics import Topics
-from dfo_trade_engine.feed.domain.records import Progress
 from dfo_trade_engine.feed.feed import Feed, Report
 from dfo_trade_engine.feed.polling import poll
-from dfo_trade_engine.feed.run import leased
+from dfo_trade_engine.feed.sync.turn import leased
+from dfo_trade_engine.operations.progress import Progress
 from dfo_trade_engine.testing.clock import FakeClock
 from dfo_trade_engine.wording import count
 

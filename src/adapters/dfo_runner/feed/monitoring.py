@@ -8,8 +8,8 @@ from attrs import evolve, frozen
 
 from dfo_runner.monitoring.health import Health
 from dfo_runner.monitoring.monitor import Reading, reading
-from dfo_trade_engine.feed.domain.leg import RawLeg
-from dfo_trade_engine.feed.domain.windows import Search
+from dfo_trade_engine.feed.domain.ledger.windows import Search
+from dfo_trade_engine.feed.domain.mapping.leg import RawLeg
 from dfo_trade_engine.feed.feed import Feed, Report, Step
 from dfo_trade_engine.feed.ports import IcePort, Refusal
 from dfo_trade_engine.identifiers import IceLegId

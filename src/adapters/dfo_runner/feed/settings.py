@@ -12,8 +12,8 @@ from dfo_ice.settings import IceSettings
 from dfo_runner.settings import Settings
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.topics import Topics
-from dfo_trade_engine.feed.domain.brake import BrakeLimits
-from dfo_trade_engine.feed.domain.settings import MappingSettings, Rule
+from dfo_trade_engine.feed.domain.ledger.brake import BrakeLimits
+from dfo_trade_engine.feed.domain.mapping.settings import MappingSettings, Rule
 from dfo_trade_engine.feed.settings import FeedSettings
 
 _CORE = fields(FeedSettings)

@@ -11,7 +11,7 @@ from dfo_runner.cli.output import show
 from dfo_runner.cli.session import Session, command
 from dfo_runner.monitoring.settings import MonitorSettings
 from dfo_runner.wiring import open_engine
-from dfo_trade_engine.feed.status import FeedStatus, StreamStatus, Timeliness, timeliness
+from dfo_trade_engine.operations.status import FeedStatus, StreamStatus, Timeliness, timeliness
 from dfo_trade_engine.wording import count
 lazy from dfo_postgres.status import SqlStatus
 

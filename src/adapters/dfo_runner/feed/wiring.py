@@ -22,7 +22,7 @@ from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.delivery.errors import LeaseHeldError
 from dfo_trade_engine.delivery.messages import Lease
 from dfo_trade_engine.errors import SettingsError
-from dfo_trade_engine.feed.domain.settings import Rule
+from dfo_trade_engine.feed.domain.mapping.settings import Rule
 from dfo_trade_engine.feed.feed import Feed, Report, Step
 from dfo_trade_engine.feed.polling import poll
 from dfo_trade_engine.feed.ports import CounterpartyDirectory, FeedTransaction, IcePort

@@ -8,7 +8,7 @@ lazy from sqlalchemy import Engine
 from dfo_runner.monitoring.monitor import Monitor, Reading, reading
 from dfo_runner.monitoring.settings import MonitorSettings
 from dfo_runner.settings import Settings
-from dfo_trade_engine.feed.status import FeedStatus, Status, StreamStatus, timeliness
+from dfo_trade_engine.operations.status import FeedStatus, Status, StreamStatus, timeliness
 lazy from dfo_postgres.status import SqlStatus
 
 

@@ -12,12 +12,12 @@ from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import show
 from dfo_runner.cli.session import Session, command
 from dfo_runner.regulatory import views
-from dfo_runner.regulatory.wiring import arm_settings, open_office, open_reporting
+from dfo_runner.regulatory.wiring import arm_settings, open_context, open_reporting
 from dfo_runner.settings.values import parse_time
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.regulatory import accounting, going_live
-from dfo_trade_engine.regulatory.operating import Operator
-from dfo_trade_engine.regulatory.records import Case
+from dfo_trade_engine.regulatory.domain.records import Case
+from dfo_trade_engine.regulatory.operator_actions import Operator
 from dfo_trade_engine.wording import count
 
 _FILE = click.Path(path_type=Path)
@@ -40,7 +40,7 @@ def run(session: Session, once: bool, as_json: bool) -> None:
             service.run(session.stop)
             return
         service.run_once(session.stop)
-        views.show_status(accounting.status(service.enricher.office), as_json)
+        views.show_status(accounting.status(service.enricher.context), as_json)
 
 
 @command
@@ -111,8 +111,8 @@ def regulatory() -> None:
 
 @contextmanager
 def _operator(session: Session, by: str, why: str) -> Iterator[Operator]:
-    with open_office(session.settings) as office:
-        yield Operator(office=office, by=by, why=why)
+    with open_context(session.settings) as context:
+        yield Operator(context=context, by=by, why=why)
 
 
 def _show_done(cases: Sequence[Case], as_json: bool) -> None:

@@ -28,7 +28,7 @@ from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.events.trade_update import Counterparty, Execution, TradeUpdate
 from dfo_trade_engine.regulatory import accounting
 from dfo_trade_engine.regulatory.going_live import go_live
-from dfo_trade_engine.regulatory.operating import Operator
+from dfo_trade_engine.regulatory.operator_actions import Operator
 from dfo_trade_engine.testing.clock import FakeClock
 from dfo_trade_engine.testing.trades import a_forward, a_trade_update
 
@@ -55,12 +55,12 @@ def play(stage: Stage) -> None:
             migrate_context(settings, CONTEXT, topics, engine)
             _forget_earlier_demo(engine, stream)
             with open_reporting(settings, engine=engine, clock=clock) as service:
-                office = service.enricher.office
-                go_live(Operator(office=office, by=_BY, why="A demonstration."), clock(), "127.0.0.1", {})
+                context = service.enricher.context
+                go_live(Operator(context=context, by=_BY, why="A demonstration."), clock(), "127.0.0.1", {})
                 say("A sandbox stands in for the ARM and reference data, over HTTP. Everything in it is invented.")
                 with place.claim(Lease(stream=f"{stream}-desk", fence=1)):
                     _tell_story(_Desk(service, place, topics[0], clock), arm)
-                found = accounting.reconcile(office, place.read(topics[0], {}), place.read(topics[1], {}))
+                found = accounting.reconcile(context, place.read(topics[0], {}), place.read(topics[1], {}))
     say()
     for line in views.reconciliation_lines(found):
         say(line)
@@ -87,7 +87,7 @@ def _tell_story(desk: _Desk, arm: ArmServer) -> None:
 
     untimed = desk.book(5, execution=Execution(trader="LDN-FXO-1"))
     desk.scene("A trade has no execution time")
-    operator = Operator(office=desk.service.enricher.office, by=_BY, why="From the call recording.")
+    operator = Operator(context=desk.service.enricher.context, by=_BY, why="From the call recording.")
     operator.correct([untimed.id], {"execution_time": untimed.last_update_time.isoformat()})
     desk.scene("A person supplies it")
 
@@ -130,7 +130,7 @@ class _Desk:
                 self.service.news.wait(0.01)
                 self.service.news.clear()
             self.clock.advance(seconds=10)
-        with self.service.enricher.office.repo.reading() as state:
+        with self.service.enricher.context.repo.reading() as state:
             for key, told in self._told.items():
                 if untold := state.trail.of(key)[told:]:
                     say(f"  {key}")
@@ -142,7 +142,7 @@ class _Desk:
 def _forget_earlier_demo(engine: Engine, stream: str) -> None:
     with transaction(engine) as session:
         # A cut-over and its imported TRNs can be recorded before any topic is read, so the stage cannot see them.
-        if any(each.by != _BY for each in SqlReportingTransaction(session, stream).gate.lock().go_lives):
+        if any(each.by != _BY for each in SqlReportingTransaction(session, stream).sending.lock().go_lives):
             raise SettingsError("The database is in real use: reporting has gone live. Give the demo another.")
         for table in (tables.cases, tables.facts, tables.trns, tables.waits, tables.files, tables.trail, tables.gate):
             session.execute(delete(table))

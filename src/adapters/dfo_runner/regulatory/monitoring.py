@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from dfo_runner.monitoring.monitor import Reading, reading
 from dfo_trade_engine.regulatory.accounting import status
-from dfo_trade_engine.regulatory.docket import Office
+from dfo_trade_engine.regulatory.unit_of_work import ReportingContext
 
 
-def readings(office: Office) -> Iterator[Reading]:
-    found = status(office)
+def readings(context: ReportingContext) -> Iterator[Reading]:
+    found = status(context)
     counters = found.counters
     yield reading("dfo_regulatory_live", "1 once reporting has gone live.", found.cut_over is not None)
     for state, number in found.states.items():

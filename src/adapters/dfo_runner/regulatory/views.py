@@ -14,16 +14,16 @@ from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import show
 from dfo_runner.cli.session import Session, command
 from dfo_runner.consuming.held import table_of
-from dfo_runner.regulatory.wiring import open_office
+from dfo_runner.regulatory.wiring import open_context
 from dfo_runner.wiring import open_publisher
 from dfo_trade_engine.choices import choices
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.regulatory import accounting
-from dfo_trade_engine.regulatory.docket import Office
-from dfo_trade_engine.regulatory.operating import find
-from dfo_trade_engine.regulatory.records import Case, Entry, File, Message, Report, State
+from dfo_trade_engine.regulatory.domain.records import Case, File, Message, Report, State, TrailEntry
+from dfo_trade_engine.regulatory.operator_actions import find
 from dfo_trade_engine.regulatory.reference import Need, Reference
+from dfo_trade_engine.regulatory.unit_of_work import ReportingContext
 
 _NAMED = 20
 
@@ -32,8 +32,8 @@ _NAMED = 20
 @json_option
 def status(session: Session, as_json: bool) -> None:
     """Show reports by state, and those at risk or late on both clocks. Exit with 1 if any is late."""
-    with open_office(session.settings) as office:
-        found = accounting.status(office)
+    with open_context(session.settings) as context:
+        found = accounting.status(context)
     show_status(found, as_json)
     if any(lateness.late for lateness in found.clocks.values()):
         sys.exit(1)
@@ -46,12 +46,12 @@ def status(session: Session, as_json: bool) -> None:
 def list_cases(session: Session, states: Sequence[State], limit: int, as_json: bool) -> None:
     """List what needs a person, with every reason, the most urgent first."""
     wanted: Sequence[State] = list(dict.fromkeys(states or ("held", "review")))
-    with open_office(session.settings) as office, office.repo.reading() as state:
+    with open_context(session.settings) as context, context.repo.reading() as state:
         found = [case for each in wanted for case in state.cases.in_state(each, limit)]
         total = sum(state.cases.counts(wanted).values())
-    now = office.clock()
+    now = context.clock()
     cases = sorted(found, key=lambda case: case.owed_since or now)[:limit]
-    lines = [line for case in cases for line in _heading(case, office)]
+    lines = [line for case in cases for line in _heading(case, context)]
     show({"total": total, "cases": list(map(summary, cases))}, *lines, f"{len(cases):,} of {total:,}.", as_json=as_json)
 
 
@@ -61,15 +61,15 @@ def list_cases(session: Session, states: Sequence[State], limit: int, as_json: b
 @json_option
 def show_case(session: Session, name: str, xml: bool, as_json: bool) -> None:
     """Show one report and its whole audit trail."""
-    with open_office(session.settings) as office, office.repo.reading() as state:
+    with open_context(session.settings) as context, context.repo.reading() as state:
         [case] = find(state.cases, [name])
         trail = state.trail.of(case.key)
     if xml:
-        click.echo(write_file(_preview(case, office), session.settings.value(ArmSettings, "recipient")), nl=False)
+        click.echo(write_file(_preview(case, context), session.settings.value(ArmSettings, "recipient")), nl=False)
     else:
         facts = {"version": case.version, "corrections": case.corrections, "report": _in_full(case.verdict.report)}
         entries = [_in_full(entry) for entry in trail]
-        show({**summary(case), **facts, "trail": entries}, *_heading(case, office), "", *story(trail), as_json=as_json)
+        show({**summary(case), **facts, "trail": entries}, *_heading(case, context), "", *story(trail), as_json=as_json)
 
 
 @command
@@ -77,9 +77,9 @@ def show_case(session: Session, name: str, xml: bool, as_json: bool) -> None:
 def reconcile(session: Session, as_json: bool) -> None:
     """Read the topics afresh, and show that every trade is reported, excluded or held. Exit with 1 if one is not."""
     topics = session.settings.section(Topics)
-    with open_office(session.settings) as office, open_publisher(session.settings) as place:
+    with open_context(session.settings) as context, open_publisher(session.settings) as place:
         found = accounting.reconcile(
-            office, place.read(topics.trade_updates, {}), place.read(topics.ice_trade_failures, {})
+            context, place.read(topics.trade_updates, {}), place.read(topics.ice_trade_failures, {})
         )
     show(asdict(found), *reconciliation_lines(found), as_json=as_json)
     if found.unaccounted:
@@ -128,17 +128,17 @@ def summary(case: Case) -> dict[str, object]:
     }
 
 
-def story(trail: Sequence[Entry]) -> Iterator[str]:
+def story(trail: Sequence[TrailEntry]) -> Iterator[str]:
     for entry in trail:
         yield f"{_time(entry.at)}  {entry.state:<9}  {entry.what}{f' ({entry.by}: {entry.why})' if entry.by else ''}"
         details = (*entry.reasons, _content(entry.report)) if entry.report else entry.reasons
         yield from (f"{'':33}{detail}" for detail in details)
 
 
-def _heading(case: Case, office: Office) -> Iterator[str]:
+def _heading(case: Case, context: ReportingContext) -> Iterator[str]:
     yield f"{case.key}  {case.trn}  {case.state}{'  (clock skew)' if case.skewed else ''}"
     if case.owed_since:
-        internal, legal = office.deadlines.internal(case.owed_since), office.deadlines.legal(case.owed_since)
+        internal, legal = context.deadlines.internal(case.owed_since), context.deadlines.legal(case.owed_since)
         yield f"  Due {_time(internal)} (internal) and {_time(legal)} (legal)."
     yield from (f"  {reason}" for reason in case.reasons)
 
@@ -149,7 +149,7 @@ def _content(report: Report) -> str:
     return f"{side} {report.counterparty}: {quantity:f} {currency} of {report.isin} at {price:f} {quoted_in}"
 
 
-def _in_full(record: Entry | Report | None) -> dict[str, object] | None:
+def _in_full(record: TrailEntry | Report | None) -> dict[str, object] | None:
     """Storage leaves out what has its default, and a reader should not have to know those."""
     if record is None:
         return None
@@ -157,11 +157,11 @@ def _in_full(record: Entry | Report | None) -> dict[str, object] | None:
     return {name: _in_full(each) if isinstance(each, Report) else to_builtins(each) for name, each in values.items()}
 
 
-def _preview(case: Case, office: Office) -> File:
+def _preview(case: Case, context: ReportingContext) -> File:
     if (report := case.verdict.report) is None:
         raise DfoError(f"{case.key} has no report to show: it is {case.state}.")
-    message, now = Message(key=case.key, trn=case.trn, firm=report.firm, revision=0, report=report), office.clock()
-    return File(id="PREVIEW", created_at=now, submitter=office.settings.submitter, messages=(message,), ask_at=now)
+    message, now = Message(key=case.key, trn=case.trn, firm=report.firm, revision=0, report=report), context.clock()
+    return File(id="PREVIEW", created_at=now, submitter=context.settings.submitter, messages=(message,), ask_at=now)
 
 
 def _time(moment: datetime) -> str:

@@ -26,13 +26,13 @@ from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.regulatory.arrivals import readers
-from dfo_trade_engine.regulatory.docket import Office
 from dfo_trade_engine.regulatory.enriching import Enricher
-from dfo_trade_engine.regulatory.gateway import Gateway
 from dfo_trade_engine.regulatory.going_live import require_live
 from dfo_trade_engine.regulatory.intake import Intake
 from dfo_trade_engine.regulatory.reference import ReferenceCache, ReferenceSource, Spawn
+from dfo_trade_engine.regulatory.sender import ArmSender
 from dfo_trade_engine.regulatory.settings import RegulatorySettings
+from dfo_trade_engine.regulatory.unit_of_work import ReportingContext
 
 CONTEXT = "regulatory"
 _SECONDS_BEFORE_A_CALL = 5
@@ -45,12 +45,14 @@ def migrate(settings: Settings, *, engine: Engine | None = None) -> list[str]:
 
 
 @contextmanager
-def open_office(settings: Settings, *, engine: Engine | None = None, clock: Clock = system_clock) -> Iterator[Office]:
+def open_context(
+    settings: Settings, *, engine: Engine | None = None, clock: Clock = system_clock
+) -> Iterator[ReportingContext]:
     """Yield what operators' commands need: the database, and no other service."""
     with open_engine(settings, engine) as database:
-        office = _office(settings, database, clock)
+        context = _context(settings, database, clock)
         require_migrated(database, [CONTEXT])
-        yield office
+        yield context
 
 
 @contextmanager
@@ -60,35 +62,35 @@ def open_reporting(
     """In shadow mode no adapter for the ARM is even built."""
     with ExitStack() as opened:
         database = opened.enter_context(open_engine(settings, engine))
-        office, news, waiting = _office(settings, database, clock), Event(), Event()
-        enricher = Enricher(office=office, cache=_cache(settings.section(ReferenceSettings), clock, news, opened))
-        intake, gateway, host = Intake(enricher, waiting.set), None, ""
-        if office.settings.mode == "live":
+        context, news, waiting = _context(settings, database, clock), Event(), Event()
+        enricher = Enricher(context=context, cache=_cache(settings.section(ReferenceSettings), clock, news, opened))
+        intake, sender, host = Intake(enricher, waiting.set), None, ""
+        if context.settings.mode == "live":
             arm = arm_settings(settings)
             call_time = timedelta(seconds=arm.timeout_seconds + _SECONDS_BEFORE_A_CALL)
-            gateway = Gateway(office=office, arm=opened.enter_context(closing(HttpArm(arm))), call_time=call_time)
+            sender = ArmSender(context=context, arm=opened.enter_context(closing(HttpArm(arm))), call_time=call_time)
             host = arm.host
         consuming = open_consumer(
             settings,
-            office.settings.stream,
+            context.settings.stream,
             readers(settings.section(Topics)),
             intake,
             parts=SqlReportingTransaction,
             contexts=[CONTEXT],
             engine=database,
             clock=clock,
-            gauges=partial(readings, office),
+            gauges=partial(readings, context),
         )
 
         def check() -> None:
             require_migrated(database, [CONTEXT])
-            if gateway:
-                require_live(office, host)
+            if sender:
+                require_live(context, host)
 
         yield ReportingService(
             consuming=evolve(opened.enter_context(consuming), reading_stage=in_process),
             enricher=enricher,
-            gateway=gateway,
+            sender=sender,
             news=news,
             waiting=waiting,
             check=check,
@@ -101,10 +103,10 @@ def arm_settings(settings: Settings) -> ArmSettings:
     return arm
 
 
-def _office(settings: Settings, engine: Engine, clock: Clock) -> Office:
+def _context(settings: Settings, engine: Engine, clock: Clock) -> ReportingContext:
     section = settings.section(RegulatorySettings)
     repo = SqlConsumerState(engine, section.stream, SqlReportingTransaction)
-    return Office(repo=repo, settings=section, clock=clock)
+    return ReportingContext(repo=repo, settings=section, clock=clock)
 
 
 def _cache(section: ReferenceSettings, clock: Clock, news: Event, opened: ExitStack) -> ReferenceCache:

@@ -7,8 +7,8 @@ lazy from sqlalchemy import Engine
 
 from dfo_runner.settings import Settings
 from dfo_runner.wiring import migrate_context, open_engine
-from dfo_trade_engine.support.ports import Books
-lazy from dfo_postgres import SqlBooks, require_migrated
+from dfo_trade_engine.support.ports import SupportStore
+lazy from dfo_postgres import SqlSupportStore, require_migrated
 lazy from dfo_postgres.session import READING, WRITING
 lazy from dfo_postgres.transactions import transaction
 
@@ -21,9 +21,9 @@ def migrate(settings: Settings, *, engine: Engine | None = None) -> list[str]:
 
 
 @contextmanager
-def open_books(settings: Settings, *, writing: bool = False) -> Iterator[Books]:
+def open_store(settings: Settings, *, writing: bool = False) -> Iterator[SupportStore]:
     """Yield one transaction, which the database keeps from writing unless asked."""
     with open_engine(settings) as engine:
         require_migrated(engine, [CONTEXT])
         with transaction(engine, WRITING if writing else READING) as session:
-            yield SqlBooks(session)
+            yield SqlSupportStore(session)

@@ -13,7 +13,7 @@ from dfo_postgres.transactions import transaction
 from dfo_runner.cli.output import say
 from dfo_runner.cli.stage import Stage
 from dfo_runner.settings import Settings
-from dfo_runner.support.books import migrate, open_books
+from dfo_runner.support.books import migrate, open_store
 from dfo_runner.support.wiring import open_notifier
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.errors import DfoError
@@ -41,8 +41,8 @@ def leave_pages(stage: Stage, settings: Settings, engine: Engine, clock: Clock) 
     ) as service:
         if not service.run_once():
             raise DfoError("Support was sent no digest of the open failures.")
-    with open_books(settings) as books:
-        report.write_text(report_html(assess(books, clock())), encoding="utf-8")
+    with open_store(settings) as store:
+        report.write_text(report_html(assess(store, clock())), encoding="utf-8")
     say(f"Digest:    {digest} (the mail to support: open it in a browser)")
     say(f"Report:    {report}")
 

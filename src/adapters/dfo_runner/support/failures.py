@@ -14,15 +14,15 @@ lazy from rich.text import Text
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import say, say_json
 from dfo_runner.cli.session import Session, command
-from dfo_runner.support.books import open_books
+from dfo_runner.support.books import open_store
 from dfo_runner.support.files import write_file
 from dfo_runner.support.spreadsheet import to_csv
 from dfo_runner.wiring import system_clock
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.codec import encode, unstructure
-from dfo_trade_engine.support import listing
+from dfo_trade_engine.support import failure_list
 from dfo_trade_engine.support.cases import Case
-from dfo_trade_engine.support.listing import Selection
+from dfo_trade_engine.support.failure_list import Selection
 from dfo_trade_engine.support.quality import staleness
 from dfo_trade_engine.support.wording import moment, span, visible
 from dfo_trade_engine.wording import count
@@ -67,17 +67,17 @@ def failures(
     if (days is None and (by or why)) or (days is not None and wake):
         raise SettingsError("Give either --snooze with --by and --why, or --wake.")
     selection, now = Selection(**conditions), system_clock()
-    with open_books(session.settings, writing=wake or days is not None) as books:
+    with open_store(session.settings, writing=wake or days is not None) as store:
         if days is not None:
-            cases = listing.snooze(books, selection, now, days=days, by=by, why=why)
+            cases = failure_list.snooze(store, selection, now, days=days, by=by, why=why)
             summary = f"Snoozed {count(len(cases), 'failure')} for {count(days, 'day')}."
         elif wake:
-            cases = listing.wake(books, selection, now)
+            cases = failure_list.wake(store, selection, now)
             summary = f"Woke {count(len(cases), 'failure')}."
         else:
-            cases = listing.open_cases(books, selection, now)
+            cases = failure_list.open_cases(store, selection, now)
             summary = _summary(cases, selection)
-        warning = staleness(books.feed.freshness(), now)
+        warning = staleness(store.feed.freshness(), now)
     if as_json:
         documents = [_document(case) for case in cases[:limit]]
         say_json(encode({"count": len(cases), "warning": warning, "failures": documents}))

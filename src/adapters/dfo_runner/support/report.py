@@ -8,7 +8,7 @@ from dfo_mail.pages import report_html
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import say, say_json
 from dfo_runner.cli.session import Session, command
-from dfo_runner.support.books import open_books
+from dfo_runner.support.books import open_store
 from dfo_runner.support.files import write_file
 from dfo_runner.wiring import system_clock
 from dfo_trade_engine.errors import SettingsError
@@ -27,8 +27,8 @@ def report(session: Session, output: str | None, days: int, as_json: bool) -> No
     """The page is one file that needs no network. With --json, its figures are printed in its place."""
     if as_json and output:
         raise SettingsError("Choose either --json or --output.")
-    with open_books(session.settings) as books:
-        quality = assess(books, system_clock(), days)
+    with open_store(session.settings) as store:
+        quality = assess(store, system_clock(), days)
     if as_json:
         say_json(encode(_figures(quality)))
     elif output == "-":

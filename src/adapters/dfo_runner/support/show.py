@@ -7,15 +7,15 @@ import click
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import say, say_json
 from dfo_runner.cli.session import Session, command
-from dfo_runner.support.books import open_books
+from dfo_runner.support.books import open_store
 from dfo_runner.wiring import system_clock
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.events.codec import encode, unstructure
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure, quote
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
 from dfo_trade_engine.support.causes import describe
+from dfo_trade_engine.support.leg_lookup import Story, stories
 from dfo_trade_engine.support.quality import staleness
-from dfo_trade_engine.support.stories import Story, stories
 from dfo_trade_engine.support.wording import moment
 
 _TERMS = ("buySell", "notional", "notionalCurrency", "callPut")
@@ -28,9 +28,9 @@ _DATES = {"strike": "strike", "expiryDate": "expiry", "deliveryDate": "delivery"
 def show(session: Session, words: tuple[str, ...], as_json: bool) -> None:
     """ID is an Ebury id, a trade code, or ICE's number for a leg or a trade. Paste it as you have it."""
     pasted, now = " ".join(words), system_clock()
-    with open_books(session.settings) as books:
-        found = stories(books, pasted, now)
-        warning = staleness(books.feed.freshness(), now)
+    with open_store(session.settings) as store:
+        found = stories(store, pasted, now)
+        warning = staleness(store.feed.freshness(), now)
     if not found:
         advice = warning or "If it was only just booked, wait for the next poll."
         raise DfoError(f"The feed knows of no leg under '{quote(pasted)}'. {advice}")

@@ -37,7 +37,7 @@ from dfo_trade_engine.testing.trades import a_trade_update
 from dfo_trade_engine.treasury.gateway import uploading
 from dfo_trade_engine.treasury.service import inquiry
 from dfo_trade_engine.treasury.service.claims import Owner
-from dfo_trade_engine.treasury.service.ledger import ServiceTransaction
+from dfo_trade_engine.treasury.service.ports import ServiceTransaction
 from dfo_trade_engine.wording import count
 
 _MORNING = datetime(2024, 3, 4, 9, tzinfo=UTC)

@@ -18,7 +18,7 @@ from dfo_runner.treasury.gateway_service import Gateway
 from dfo_runner.wiring import open_engine, system_clock
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.events.topics import Topics
-from dfo_trade_engine.treasury.gateway.cutting import Cutter
+from dfo_trade_engine.treasury.gateway.file_builder import Cutter
 from dfo_trade_engine.treasury.gateway.intake import read_instrument, take_in
 from dfo_trade_engine.treasury.gateway.layout import Layout, parse_layout
 from dfo_trade_engine.treasury.gateway.ports import Channel

@@ -7,7 +7,7 @@ import click
 from attrs import asdict
 
 from dfo_postgres import SqlConsumerState
-from dfo_postgres.treasury.gateway import carriage_of
+from dfo_postgres.treasury.gateway import deliveries_of
 from dfo_runner.cli.options import json_option
 from dfo_runner.cli.output import show
 from dfo_runner.cli.session import Session, command
@@ -16,7 +16,7 @@ from dfo_runner.wiring import open_engine
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.ice_trade_failure import quote
 from dfo_trade_engine.treasury.entities import EntitySettings
-from dfo_trade_engine.treasury.gateway.records import Carriage
+from dfo_trade_engine.treasury.gateway.records import DeliveryStatus
 from dfo_trade_engine.treasury.service import inquiry
 from dfo_trade_engine.treasury.service.owners import Owners
 
@@ -47,11 +47,11 @@ def trace(session: Session, record: str, as_json: bool) -> None:
     with open_engine(session.settings) as engine, open_service_state(session.settings, engine) as repo:
         with repo.reading() as state:
             found = inquiry.trace(state, record) if record.isprintable() else None
-        carriage = carriage_of(engine, [record]) if found else []
+        deliveries = deliveries_of(engine, [record]) if found else []
     if found is None:
         raise InputError(f"No input has named {quote(record)}. A record is TYPE:ID, as in fxDeal:spot_deal:7001.")
-    lines = [*describe_trace(found), *map(_carried, carriage)]
-    show(asdict(found) | {"gateway": list(map(asdict, carriage))}, *lines, as_json=as_json)
+    lines = [*describe_trace(found), *map(_carried, deliveries)]
+    show(asdict(found) | {"gateway": list(map(asdict, deliveries))}, *lines, as_json=as_json)
 
 
 def describe_status(found: inquiry.Status) -> Iterator[str]:
@@ -90,7 +90,7 @@ def describe_trace(found: inquiry.Trace) -> Iterator[str]:
     yield from map(_held_trade, found.held_trades)
 
 
-def _carried(change: Carriage) -> str:
+def _carried(change: DeliveryStatus) -> str:
     where = f" in {change.file}, which is {change.file_state}" if change.file else ""
     return f"  The {change.mode} gateway has {change.idempotency_key} as {change.state}{where}."
 

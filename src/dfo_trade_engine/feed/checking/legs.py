@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from dfo_trade_engine.feed.checking.findings import Finding, Question
-from dfo_trade_engine.feed.domain.leg import MappedLeg, Rejection, TradeLeg
-from dfo_trade_engine.feed.domain.settings import MappingSettings
+from dfo_trade_engine.feed.domain.mapping.leg import MappedLeg, Rejection, TradeLeg
+from dfo_trade_engine.feed.domain.mapping.settings import MappingSettings
 from dfo_trade_engine.identifiers import EburyLegId
 
 TRADE_CODE, LEG_CODE = Question("trade-code"), Question("leg-code")

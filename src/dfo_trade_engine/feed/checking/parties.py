@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dfo_trade_engine.events.ice_trade_failure import Violation
 from dfo_trade_engine.events.ice_trade_update import Client
 from dfo_trade_engine.feed.checking.findings import Finding, Question
-from dfo_trade_engine.feed.domain.directory import Counterparty, Directory
-from dfo_trade_engine.feed.domain.text import name_key, tidy
+from dfo_trade_engine.feed.domain.mapping.directory import Counterparty, Directory
+from dfo_trade_engine.feed.domain.mapping.text import name_key, tidy
 
 DIRECTORY, SHARED_IDS = Question("directory"), Question("client-ids")
 

@@ -6,9 +6,9 @@ from itertools import batched, pairwise
 
 from attrs import frozen
 
-from dfo_trade_engine.feed.domain.leg import RawLeg
-from dfo_trade_engine.feed.domain.values import EARLIEST, LATEST
-from dfo_trade_engine.feed.domain.windows import Search, Span
+from dfo_trade_engine.clock import EARLIEST, LATEST
+from dfo_trade_engine.feed.domain.ledger.windows import Search, Span
+from dfo_trade_engine.feed.domain.mapping.leg import RawLeg
 from dfo_trade_engine.feed.ports import IcePort, Refusal, ReplyTooLargeError
 from dfo_trade_engine.feed.settings import FeedSettings
 from dfo_trade_engine.identifiers import IceLegId

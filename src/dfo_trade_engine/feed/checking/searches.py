@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
+from dfo_trade_engine.clock import EARLIEST, LATEST
 from dfo_trade_engine.feed.checking.findings import Finding, Question
 from dfo_trade_engine.feed.checking.probe import ANY_ZONE, Probe
-from dfo_trade_engine.feed.domain.values import EARLIEST, LATEST
 from dfo_trade_engine.identifiers import IceLegId
 
 WINDOW, CAP = Question("window-filter"), Question("search-cap")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from dfo_trade_engine.clock import Clock
+from dfo_trade_engine.clock import EARLIEST, LATEST, Clock
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.feed.checking import legs
 from dfo_trade_engine.feed.checking.findings import Finding, Question
@@ -21,10 +21,9 @@ from dfo_trade_engine.feed.checking.searches import (
     ignores_window,
 )
 from dfo_trade_engine.feed.checking.zone import ZONE, check_zone, check_zone_by_edit
-from dfo_trade_engine.feed.domain.directory import Directory
-from dfo_trade_engine.feed.domain.leg import MappedLeg, RawLeg, Rejection
-from dfo_trade_engine.feed.domain.mapping import map_leg
-from dfo_trade_engine.feed.domain.values import EARLIEST, LATEST
+from dfo_trade_engine.feed.domain.mapping.directory import Directory
+from dfo_trade_engine.feed.domain.mapping.leg import MappedLeg, RawLeg, Rejection
+from dfo_trade_engine.feed.domain.mapping.mapper import map_leg
 from dfo_trade_engine.feed.ports import CounterpartyDirectory, IceRefusedError
 from dfo_trade_engine.identifiers import IceLegId
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from dfo_trade_engine.feed.checking.findings import Finding, Question
-from dfo_trade_engine.feed.domain.limits import MAX_EVENT_BYTES
+from dfo_trade_engine.feed.domain.mapping.limits import MAX_EVENT_BYTES
 
 TOPIC = Question("topic")
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
+from dfo_trade_engine.clock import CLOCK_TOLERANCE
 from dfo_trade_engine.feed.checking.findings import Finding, Question
 from dfo_trade_engine.feed.checking.searches import Stamped
-from dfo_trade_engine.feed.domain.values import CLOCK_TOLERANCE
 
 ZONE = Question("time-zone")
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from attrs import evolve
 
-from dfo_trade_engine.alerts import Alert
 from dfo_trade_engine.consuming.ports import ConsumerRepo, ConsumerTransaction
 from dfo_trade_engine.consuming.records import Held, Partition, Record
+from dfo_trade_engine.operations.alerts import Alert
 from dfo_trade_engine.testing.contracts.stream import A, StreamRepoContract, messages
 
 type Repo = ConsumerRepo[ConsumerTransaction]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import pytest
 
 from dfo_trade_engine.errors import DfoError
-from dfo_trade_engine.feed.domain.directory import Counterparty
+from dfo_trade_engine.feed.domain.mapping.directory import Counterparty
 from dfo_trade_engine.feed.ports import CounterpartyDirectory
 from dfo_trade_engine.testing.builders import A_CLIENT, A_LIQUIDITY_PROVIDER
 

@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dfo_trade_engine.feed.domain.leg import RawLeg
-from dfo_trade_engine.feed.domain.windows import Search, Span
+from dfo_trade_engine.feed.domain.ledger.windows import Search, Span
+from dfo_trade_engine.feed.domain.mapping.leg import RawLeg
 from dfo_trade_engine.feed.ports import IceError, IcePort, Refusal
 from dfo_trade_engine.identifiers import IceLegId
 from dfo_trade_engine.testing.builders import a_leg

@@ -8,9 +8,18 @@ from typing import Any
 import pytest
 from msgspec.structs import replace
 
-from dfo_trade_engine.regulatory.feedback import outcomes
+from dfo_trade_engine.regulatory.domain.feedback import outcomes
+from dfo_trade_engine.regulatory.domain.records import (
+    Case,
+    File,
+    Message,
+    Person,
+    Report,
+    SendingState,
+    TrailEntry,
+    Verdict,
+)
 from dfo_trade_engine.regulatory.ports import Arm, ArmError, NotTakenError, ReportingRepo, ThrottledError
-from dfo_trade_engine.regulatory.records import Case, Entry, File, Gate, Message, Person, Report, Verdict
 from dfo_trade_engine.regulatory.reference import Need, Reference, ReferenceDataError, ReferenceSource
 
 NOW = datetime(2025, 3, 4, 9, 15, 7, 123456, tzinfo=UTC)
@@ -132,14 +141,18 @@ class ReportingRepoContract:
             assert (state.files.get("F1"), state.files.get("F2")) == (None, first)
 
     def test_the_gate_and_the_trail_commit_together_or_not_at_all(self, repo: ReportingRepo) -> None:
-        entries = [Entry(key="a", number=n, at=NOW, what="Sent.", state="in-doubt", report=REPORT) for n in (1, 2)]
+        entries = [TrailEntry(key="a", number=n, at=NOW, what="Sent.", state="in-doubt", report=REPORT) for n in (1, 2)]
         with repo.work() as state:
-            assert state.gate.lock() == Gate()
-            state.gate.put(Gate(spent={7: 1}))
+            assert state.sending.lock() == SendingState()
+            state.sending.put(SendingState(spent={7: 1}))
             state.trail.append(entries)
         with pytest.raises(KeyError), repo.work() as state:  # noqa: PT012
-            state.gate.put(Gate())
+            state.sending.put(SendingState())
             state.trail.append([replace(entries[0], number=3)])
             raise KeyError
         with repo.reading() as state:
-            assert (state.gate.get(), state.trail.of("a"), state.trail.of("b")) == (Gate(spent={7: 1}), entries, [])
+            assert (state.sending.get(), state.trail.of("a"), state.trail.of("b")) == (
+                SendingState(spent={7: 1}),
+                entries,
+                [],
+            )

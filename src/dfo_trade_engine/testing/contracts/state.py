@@ -9,13 +9,14 @@ from zoneinfo import ZoneInfo
 import pytest
 from attrs import evolve
 
-from dfo_trade_engine.alerts import Alert
 from dfo_trade_engine.delivery.messages import Lease
 from dfo_trade_engine.errors import StorageError
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure, LegReference, Violation
-from dfo_trade_engine.feed.domain.records import LedgerEntry, Progress, Sighting, Sweep
+from dfo_trade_engine.feed.domain.ledger.records import LedgerEntry, Sighting
 from dfo_trade_engine.feed.ports import FeedTransaction, PollStateRepo
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
+from dfo_trade_engine.operations.alerts import Alert
+from dfo_trade_engine.operations.progress import Progress, Sweep
 from dfo_trade_engine.testing.contracts.stream import A, StreamRepoContract
 
 NOW = datetime(2024, 10, 27, 1, 30, 0, 999_999, tzinfo=UTC)

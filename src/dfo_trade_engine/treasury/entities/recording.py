@@ -11,10 +11,10 @@ from dfo_trade_engine.consuming.records import Incoming, Reader, Record
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.broker_deal_entity import BrokerDealTerms
 from dfo_trade_engine.events.codec import decode, encode, format_time
-from dfo_trade_engine.treasury.entities.dating import Stamp, later, note_stamps
 from dfo_trade_engine.treasury.entities.history import BranchChange
 from dfo_trade_engine.treasury.entities.ports import ALLOCATION, BROKER_DEAL, CLIENT, Fact, Facts
 from dfo_trade_engine.treasury.entities.rule import OF_A_FORWARD, Allocation, Trade
+from dfo_trade_engine.treasury.entities.timestamps import Stamp, later, note_stamps
 
 _LONGEST_TEXT = 200
 

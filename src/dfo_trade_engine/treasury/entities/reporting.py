@@ -12,12 +12,12 @@ from dfo_trade_engine.consuming.publishing import publish
 from dfo_trade_engine.consuming.records import Record
 from dfo_trade_engine.events.broker_deal_entity import BrokerDealEburyEntity
 from dfo_trade_engine.events.codec import decode
-from dfo_trade_engine.treasury.entities.dating import Stamp, stamps_of
 from dfo_trade_engine.treasury.entities.history import BranchPeriod
 from dfo_trade_engine.treasury.entities.placing import place_deals
 from dfo_trade_engine.treasury.entities.ports import CLIENT, EntitiesTransaction
 from dfo_trade_engine.treasury.entities.recording import BrokerDeal, record
 from dfo_trade_engine.treasury.entities.rule import EntitySettings, Placement
+from dfo_trade_engine.treasury.entities.timestamps import Stamp, stamps_of
 from dfo_trade_engine.treasury.entities.waiting import TURN, UNREADABLE, note_waiting
 
 _PAGE = 2_000

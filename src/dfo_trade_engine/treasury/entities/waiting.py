@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from attrs import evolve
 
 from dfo_trade_engine.consuming.gate import aged
-from dfo_trade_engine.consuming.holding import update_alert
+from dfo_trade_engine.consuming.held_messages import update_alert
 from dfo_trade_engine.consuming.ports import ConsumerTransaction
 from dfo_trade_engine.consuming.records import Held, Partition, Record
 

@@ -2,7 +2,7 @@
 
 from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.events.instrument import Instrument
-from dfo_trade_engine.treasury.gateway.records import Entry
+from dfo_trade_engine.treasury.gateway.records import QueueEntry
 
 
 class Blockers:
@@ -11,7 +11,7 @@ class Blockers:
     def __init__(self) -> None:
         self._earliest: dict[tuple[str, str], int] = {}
 
-    def add(self, entry: Entry, instrument: Instrument | None) -> None:
+    def add(self, entry: QueueEntry, instrument: Instrument | None) -> None:
         """Note a stuck entry. One that cannot be read is taken for a creation."""
         marks = [("changes", entry.record)]
         if instrument is None or instrument.action == "create":
@@ -24,7 +24,7 @@ class Blockers:
         for mark in marks:
             self._earliest[mark] = min(entry.sequence, self._earliest.get(mark, entry.sequence))
 
-    def hold(self, entry: Entry, instrument: Instrument) -> bool:
+    def hold(self, entry: QueueEntry, instrument: Instrument) -> bool:
         if not self._earliest:
             return False
         marks = [("changes", entry.record), *(("creates", storable_key(name)) for name in instrument.prerequisites)]

@@ -7,9 +7,9 @@ import logging
 from collections.abc import Collection
 from datetime import datetime
 
-from dfo_trade_engine.alerts import Alert
 from dfo_trade_engine.errors import SettingsError
-from dfo_trade_engine.treasury.gateway.cutting import entries_in, instrument_of
+from dfo_trade_engine.operations.alerts import Alert
+from dfo_trade_engine.treasury.gateway.file_builder import entries_in, instrument_of
 from dfo_trade_engine.treasury.gateway.ports import GatewayTransaction
 from dfo_trade_engine.treasury.gateway.records import EntryState, QxtFile
 

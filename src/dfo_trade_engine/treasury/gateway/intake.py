@@ -9,7 +9,7 @@ from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.errors import InputError, SettingsError
 from dfo_trade_engine.events.instrument import record_key
 from dfo_trade_engine.treasury.gateway.ports import GatewayTransaction
-from dfo_trade_engine.treasury.gateway.records import Entry
+from dfo_trade_engine.treasury.gateway.records import QueueEntry
 
 
 class _Envelope(msgspec.Struct, rename="camel"):
@@ -23,7 +23,7 @@ class _Envelope(msgspec.Struct, rename="camel"):
 _read_envelope = msgspec.json.Decoder(_Envelope).decode
 
 
-def read_instrument(record: Record) -> Incoming[Entry]:
+def read_instrument(record: Record) -> Incoming[QueueEntry]:
     partition, offset, _, value = record
     if partition.number:
         raise SettingsError(f"{partition.topic} has more than one partition, so its order is lost. It needs just one.")
@@ -35,10 +35,10 @@ def read_instrument(record: Record) -> Incoming[Entry]:
     if not (envelope.idempotency_key and envelope.id):
         raise InputError("Not a valid Instrument: its idempotencyKey or its id is empty.")
     key, name = storable_key(envelope.idempotency_key), storable_key(record_key(envelope.type, envelope.id))
-    return Incoming(key, None, Entry(0, key, name, partition.incarnation, offset, value))
+    return Incoming(key, None, QueueEntry(0, key, name, partition.incarnation, offset, value))
 
 
-def take_in(arrivals: Sequence[Entry], state: GatewayTransaction) -> None:
+def take_in(arrivals: Sequence[QueueEntry], state: GatewayTransaction) -> None:
     known = dict(state.entries.known({entry.key for entry in arrivals}))
     sequence = state.entries.last_sequence()
     fresh, replayed = [], []
@@ -46,7 +46,7 @@ def take_in(arrivals: Sequence[Entry], state: GatewayTransaction) -> None:
         if entry.key not in known:
             sequence += 1
             known[entry.key] = (sequence, entry.record, "queued")
-            fresh.append(Entry(sequence, *entry[1:]))
+            fresh.append(QueueEntry(sequence, *entry[1:]))
             continue
         earlier, record, standing = known[entry.key]
         if record != entry.record:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from dfo_trade_engine.consuming.ports import ConsumerTransaction
 from dfo_trade_engine.errors import DfoError
-from dfo_trade_engine.treasury.gateway.records import Entry, EntryState, FileState, QxtFile
+from dfo_trade_engine.treasury.gateway.records import EntryState, FileState, QueueEntry, QxtFile
 
 
 class ChannelError(DfoError):
@@ -47,11 +47,11 @@ class Entries(Protocol):
 
     def last_sequence(self) -> int: ...
 
-    def add(self, entries: Sequence[Entry], /) -> None: ...
+    def add(self, entries: Sequence[QueueEntry], /) -> None: ...
 
-    def page(self, state: EntryState, after: int, limit: int) -> Sequence[Entry]: ...
+    def page(self, state: EntryState, after: int, limit: int) -> Sequence[QueueEntry]: ...
 
-    def of_file(self, file: QxtFile) -> Sequence[Entry]: ...
+    def of_file(self, file: QxtFile) -> Sequence[QueueEntry]: ...
 
     def last_filed(self, records: Collection[str]) -> Mapping[str, int]:
         """Return the highest sequence in state `filed` of those of the records that have one."""

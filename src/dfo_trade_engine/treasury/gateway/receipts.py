@@ -10,13 +10,13 @@ from datetime import datetime
 
 from attrs import evolve, frozen
 
-from dfo_trade_engine.consuming.holding import update_alert
+from dfo_trade_engine.consuming.held_messages import update_alert
 from dfo_trade_engine.errors import InputError, SettingsError
 from dfo_trade_engine.events.codec import decode, encode
 from dfo_trade_engine.treasury.gateway.failures import carry_out_requests, note_failures, request_retry, withdraw_fixed
 from dfo_trade_engine.treasury.gateway.layout import TEMPORARY
 from dfo_trade_engine.treasury.gateway.ports import Channel, GatewayTransaction
-from dfo_trade_engine.treasury.gateway.records import Entry, QxtFile
+from dfo_trade_engine.treasury.gateway.records import QueueEntry, QxtFile
 
 _MARK = re.compile(rf"\.sent-(\d+){re.escape(TEMPORARY)}")
 
@@ -110,7 +110,7 @@ def _file_entries(receipt: Receipt, state: GatewayTransaction) -> list[int]:
     """One that the topic no longer holds gets an empty entry, so that it is still known if it comes again."""
     lost = sorted(receipt.records.keys() - state.entries.known(receipt.records).keys())
     places = enumerate(lost, state.entries.last_sequence() + 1)
-    state.entries.add([Entry(sequence, key, receipt.records[key], "", 0, b"") for sequence, key in places])
+    state.entries.add([QueueEntry(sequence, key, receipt.records[key], "", 0, b"") for sequence, key in places])
     known = state.entries.known(receipt.records).values()
     for old in {standing for _, _, standing in known}:
         state.entries.move([each for each, _, standing in known if standing == old], old, "filed", receipt.file.number)

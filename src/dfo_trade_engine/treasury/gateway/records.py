@@ -16,7 +16,7 @@ type FileState = Literal[
 ]
 
 
-class Entry(NamedTuple):
+class QueueEntry(NamedTuple):
     """A message as it was read. Its sequence is its place in the order, which it keeps however long it is held."""
 
     sequence: int
@@ -43,7 +43,7 @@ class QxtFile:
 
 
 @frozen(kw_only=True)
-class Carriage:
+class DeliveryStatus:
     """What became of one change to a record."""
 
     mode: Mode

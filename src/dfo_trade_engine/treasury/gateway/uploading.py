@@ -20,8 +20,8 @@ from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.codec import format_time
 from dfo_trade_engine.treasury.gateway import receipts
 from dfo_trade_engine.treasury.gateway.blockers import Blockers
-from dfo_trade_engine.treasury.gateway.cutting import Cutter, load_blockers
 from dfo_trade_engine.treasury.gateway.failures import carry_out_requests, note_failures
+from dfo_trade_engine.treasury.gateway.file_builder import Cutter, load_blockers
 from dfo_trade_engine.treasury.gateway.layout import TEMPORARY
 from dfo_trade_engine.treasury.gateway.ports import Channel, GatewayTransaction
 from dfo_trade_engine.treasury.gateway.records import QxtFile

@@ -7,13 +7,13 @@ from itertools import groupby, zip_longest
 from attrs import evolve
 
 from dfo_trade_engine.consuming.gate import Gate, GateItem, item_of
-from dfo_trade_engine.consuming.holding import update_alert
+from dfo_trade_engine.consuming.held_messages import update_alert
 from dfo_trade_engine.consuming.records import Held
 from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.events.codec import decode, encode
 from dfo_trade_engine.events.instrument import CREATION_ORDER, Action, Instrument
 from dfo_trade_engine.treasury.service.claims import Claim
-from dfo_trade_engine.treasury.service.ledger import Entries, Entry, Sent
+from dfo_trade_engine.treasury.service.ledger import Entries, RecordEntry, Sent
 
 TRAIL_LENGTH = 50
 
@@ -181,7 +181,7 @@ class Booking:
             entry.trail.append(Sent(instrument.idempotency_key, instrument.action, instrument.source, self._now))
             del entry.trail[1:-TRAIL_LENGTH]
 
-    def _set_booked(self, entry: Entry, uses: tuple[str, ...] | None) -> None:
+    def _set_booked(self, entry: RecordEntry, uses: tuple[str, ...] | None) -> None:
         for record in entry.uses:
             self._entries[record].dependants -= 1
         self._freed.update(entry.uses)
@@ -190,7 +190,7 @@ class Booking:
             self._entries[record].dependants += 1
 
 
-def _instrument(claim: Claim, entry: Entry, action: Action, prerequisites: tuple[str, ...]) -> Instrument:
+def _instrument(claim: Claim, entry: RecordEntry, action: Action, prerequisites: tuple[str, ...]) -> Instrument:
     era = f"~{entry.restored_at.timestamp()}" if entry.restored_at and claim.owner == "service" else ""
     return Instrument(
         idempotency_key=claim.idempotency_key + era,
@@ -216,7 +216,7 @@ def _runs(claims: Sequence[Claim]) -> list[Sequence[Claim]]:
     return [list(run) for _, run in groupby(claims, lambda each: each.deleted or (each.prerequisites, each.lacks))]
 
 
-def _is_obsolete(queue: Sequence[Held], record: str, entry: Entry, needs: Sequence[str]) -> bool:
+def _is_obsolete(queue: Sequence[Held], record: str, entry: RecordEntry, needs: Sequence[str]) -> bool:
     """Say whether the queue waits for something that the record's new state does not, and that may never come."""
     items = [item_of(held) for held in queue]
     if entry.is_new and not entry.is_booked and not items[0].provides:

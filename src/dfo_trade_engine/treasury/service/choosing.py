@@ -9,7 +9,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from dfo_trade_engine.treasury.service.claims import Claim
-from dfo_trade_engine.treasury.service.ledger import Entries, Entry
+from dfo_trade_engine.treasury.service.ledger import Entries, RecordEntry
 from dfo_trade_engine.treasury.service.owners import Owners
 
 
@@ -57,7 +57,7 @@ class Choice:
         if entry.is_new and entry.is_parked and entry.last:
             self.chosen[record] = [replace(entry.last, is_creation=False)]
 
-    def _weigh(self, record: str, entry: Entry, claim: Claim) -> None:
+    def _weigh(self, record: str, entry: RecordEntry, claim: Claim) -> None:
         last = entry.last
         if claim.deleted and not claim.fields:
             known = entry.pending.get(claim.owner) or last
@@ -82,7 +82,7 @@ class Choice:
         if not (last and self._repeats(claim, last)):
             self.chosen.setdefault(record, []).append(claim)
 
-    def _is_left_to_us(self, claim: Claim, entry: Entry) -> bool:
+    def _is_left_to_us(self, claim: Claim, entry: RecordEntry) -> bool:
         """Say whether the service must see through a record that it sent, though the kind has gone back to BOS.
 
         BOS may say nothing of a record, or of a change, that did not last until its next run.
@@ -96,7 +96,7 @@ class Choice:
             return False
         return claim.says_the_same_as(last)
 
-    def _note_new(self, record: str, entry: Entry) -> None:
+    def _note_new(self, record: str, entry: RecordEntry) -> None:
         if not entry.is_new:
             entry.is_new = True
             if entry.is_parked and entry.last and not entry.is_booked:
@@ -105,13 +105,13 @@ class Choice:
     def _is_old(self, claim: Claim) -> bool:
         return not claim.is_exclusive and (claim.born or claim.at) < self._start
 
-    def _note_if_old(self, record: str, entry: Entry, claim: Claim) -> None:
+    def _note_if_old(self, record: str, entry: RecordEntry, claim: Claim) -> None:
         if self._is_old(claim) and not (entry.is_new or entry.is_booked or entry.trail):
             is_gone = entry.last is not None and entry.last.deleted and entry.last.at <= self._start
             if not is_gone:
                 self.inherited.setdefault(record, claim.prerequisites)
 
-    def _note_history(self, record: str, entry: Entry, claim: Claim) -> None:
+    def _note_history(self, record: str, entry: RecordEntry, claim: Claim) -> None:
         at = min(claim.at, self._start)
         if not entry.is_new and (entry.last is None or entry.last.at <= at):
             entry.last = replace(claim, at=at)

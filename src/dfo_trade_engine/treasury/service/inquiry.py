@@ -11,8 +11,9 @@ from dfo_trade_engine.consuming.records import Held
 from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.treasury.service.claims import Claim
-from dfo_trade_engine.treasury.service.ledger import Entry, ServiceTransaction
+from dfo_trade_engine.treasury.service.ledger import RecordEntry
 from dfo_trade_engine.treasury.service.owners import Switch
+from dfo_trade_engine.treasury.service.ports import ServiceTransaction
 
 _PAGE = 5_000
 
@@ -109,7 +110,7 @@ def trace(state: ServiceTransaction, record: str) -> Trace | None:
     failures = state.failures.of_trade(record.partition(":")[2])
     if entry is None and not failures:
         return None
-    entry = entry or Entry()
+    entry = entry or RecordEntry()
     return Trace(
         record=record,
         is_booked=entry.is_booked,

@@ -1,4 +1,4 @@
-"""What the service remembers of each record in Quantum, and the ports that it is stored through."""
+"""What the service remembers of each record in Quantum, and the port that it is stored through."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
@@ -7,12 +7,8 @@ from typing import Protocol
 
 from msgspec import Struct, msgpack
 
-from dfo_trade_engine.consuming.gate import GateStore
-from dfo_trade_engine.consuming.ports import ConsumerTransaction
-from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.instrument import Action
 from dfo_trade_engine.treasury.service.claims import Claim, Owner, Share
-from dfo_trade_engine.treasury.service.owners import Switch
 
 
 class Sent(Struct, frozen=True, array_like=True, gc=False):
@@ -28,7 +24,7 @@ class Totals(Struct, frozen=True, array_like=True, gc=False):
     count: int = 0
 
 
-class Entry(Struct, array_like=True, gc=False):
+class RecordEntry(Struct, array_like=True, gc=False):
     """It is stored as an array, so a new field goes last and has a default."""
 
     last: Claim | None = None
@@ -59,15 +55,15 @@ class Entry(Struct, array_like=True, gc=False):
 
 
 encode_entry = msgpack.Encoder().encode
-decode_entry = msgpack.Decoder(Entry).decode
+decode_entry = msgpack.Decoder(RecordEntry).decode
 
 
 class Ledger(Protocol):
     """Only a transaction that holds the service's lock writes to it."""
 
-    def get(self, records: Collection[str]) -> Mapping[str, Entry]: ...
+    def get(self, records: Collection[str]) -> Mapping[str, RecordEntry]: ...
 
-    def save(self, entries: Mapping[str, Entry], replacing: Collection[str]) -> None:
+    def save(self, entries: Mapping[str, RecordEntry], replacing: Collection[str]) -> None:
         """`replacing` names those that are stored already."""
 
     def due(self, now: datetime, limit: int) -> Sequence[str]:
@@ -80,39 +76,7 @@ class Ledger(Protocol):
         """Return, for each type, how many records have a pending claim."""
 
 
-class Switches(Protocol):
-    def all(self) -> Sequence[Switch]:
-        """Return them oldest first."""
-
-    def add(self, switch: Switch) -> None: ...
-
-
-class OpenFailures(Protocol):
-    def apply(self, events: Collection[IceTradeFailure]) -> None:
-        """Keep the last event of each leg, unless it is resolved."""
-
-    def page(self, limit: int) -> Sequence[IceTradeFailure]: ...
-
-    def count(self) -> int: ...
-
-    def of_trade(self, trade_id: str) -> Sequence[IceTradeFailure]: ...
-
-
-class ServiceTransaction(ConsumerTransaction, Protocol):
-    @property
-    def gate(self) -> GateStore: ...
-    @property
-    def ledger(self) -> Ledger: ...
-    @property
-    def switches(self) -> Switches: ...
-    @property
-    def failures(self) -> OpenFailures: ...
-
-    def all_positions(self) -> Mapping[str, int]:
-        """Return how far the service has read, by `topic/partition`."""
-
-
-class Entries(dict[str, Entry]):
+class Entries(dict[str, RecordEntry]):
     """The entries of one transaction: read in bulk, changed in memory, written in bulk."""
 
     def __init__(self, ledger: Ledger) -> None:
@@ -124,7 +88,7 @@ class Entries(dict[str, Entry]):
         if wanted := set(records).difference(self):
             found = self._ledger.get(wanted)
             self._stored.update(found)
-            self.update({record: found.get(record) or Entry() for record in wanted})
+            self.update({record: found.get(record) or RecordEntry() for record in wanted})
 
     def save(self) -> None:
         self._ledger.save(self, replacing=self._stored)

@@ -12,7 +12,8 @@ from dfo_trade_engine.delivery.relay import next_run
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.instrument import Instrument
 from dfo_trade_engine.treasury.service.claims import Claim
-from dfo_trade_engine.treasury.service.ledger import Entries, ServiceTransaction
+from dfo_trade_engine.treasury.service.ledger import Entries
+from dfo_trade_engine.treasury.service.ports import ServiceTransaction
 
 
 def require_in_step(

@@ -9,7 +9,7 @@ from attrs import frozen
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.consuming.changes import RowChange, without_stale_snapshots
 from dfo_trade_engine.consuming.gate import Gate
-from dfo_trade_engine.consuming.holding import update_alert
+from dfo_trade_engine.consuming.held_messages import update_alert
 from dfo_trade_engine.consuming.ports import ConsumerRepo
 from dfo_trade_engine.consuming.records import Held, Incoming, Reader, Record, Versioned, events_of
 from dfo_trade_engine.delivery.messages import Message
@@ -23,8 +23,9 @@ from dfo_trade_engine.treasury.service.building import claim_of_broker_deal, cla
 from dfo_trade_engine.treasury.service.choosing import Choice
 from dfo_trade_engine.treasury.service.claims import Claim, Owner
 from dfo_trade_engine.treasury.service.ice import claims_of_trade
-from dfo_trade_engine.treasury.service.ledger import Entries, ServiceTransaction
+from dfo_trade_engine.treasury.service.ledger import Entries
 from dfo_trade_engine.treasury.service.owners import Owners, Switch, input_of
+from dfo_trade_engine.treasury.service.ports import ServiceTransaction
 from dfo_trade_engine.treasury.service.restoring import take_as_chosen, unrecorded
 from dfo_trade_engine.treasury.service.serialised import SerialisedRow
 from dfo_trade_engine.treasury.service.settings import ServiceSettings

@@ -1,0 +1,1 @@
+"""From mapped legs to events, given what was published before. Start at `decisions.py`."""

@@ -1,0 +1,1 @@
+"""The status and the alerts of every stream."""
