@@ -11,7 +11,6 @@ from statistics import quantiles
 from confluent_kafka import Producer
 
 from benchmarks.rig import DFO, deployment, print_medians, require, servers
-from dfo_runner.regulatory.sandbox import arm_variables
 from dfo_sandbox.arm import FIRM_LEI, ArmServer
 from dfo_trade_engine.events.codec import encode
 from dfo_trade_engine.events.trade_update import Counterparty, Execution
@@ -100,7 +99,7 @@ def measure(at, reports, file_size, trickle, rate):
     live["DFO_REGULATORY_BATCH_SIZE"] = str(file_size)
     with ArmServer() as arm, deployment(at, "trades", "regulatory", **live) as deployed:
         stream = deployed.variables["DFO_TOPICS_TRADE_UPDATES"]
-        deployed.variables |= arm_variables(arm) | {"DFO_REGULATORY_STREAM": stream}
+        deployed.variables |= arm.variables | {"DFO_REGULATORY_STREAM": stream}
         desk = Desk(deployed, arm)
         with reporting(deployed):
             desk.publish(desk.next_trades(WARM_UP))

@@ -11,8 +11,8 @@ from functools import partial
 import psutil
 
 from benchmarks.rig import DFO, PRODUCERS, deployment, print_medians, require, servers
+from dfo_demo.bos import BOS_VARIABLES, messages_of, send
 from dfo_runner.settings import Settings
-from dfo_runner.treasury.demo_bos import BOS_VARIABLES, messages_of, send
 from dfo_runner.wiring import migrate_context, open_publisher
 from dfo_sandbox.bos import Bos
 from dfo_sandbox.quantum import Quantum

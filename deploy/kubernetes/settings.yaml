@@ -1,4 +1,4 @@
-# Put your own values here. docs/settings.md lists every setting.
+# Put your own values here. docs/reference/settings.md lists every setting.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -6,8 +6,9 @@ import pytest
 
 from dfo_postgres import create_database_engine, migrate
 from dfo_postgres.consuming import SqlConsumerState, SqlPublishingTransaction
-from dfo_trade_engine.consuming.publishing import Output, keep_newer
+from dfo_trade_engine.consuming.publishing import keep_newer
 from dfo_trade_engine.consuming.records import Held, Partition, Record
+from dfo_trade_engine.delivery.messages import Output
 from dfo_trade_engine.testing import FakeClock
 from dfo_trade_engine.testing.consuming import InMemoryConsumerState
 from dfo_trade_engine.testing.publishing import InMemoryPublishingTransaction

@@ -9,8 +9,8 @@ from dfo_trade_engine import MappingSettings
 from dfo_trade_engine.delivery.errors import LeaseLostError, OutOfStepError
 from dfo_trade_engine.feed.feed import Feed
 from dfo_trade_engine.feed.polling import poll
+from dfo_trade_engine.feed.progress import update_progress
 from dfo_trade_engine.feed.settings import FeedSettings
-from dfo_trade_engine.feed.sync.progress import update_progress
 from dfo_trade_engine.testing import FakeClock, InMemoryPollState
 from dfo_trade_engine.testing.builders import a_leg
 from dfo_trade_engine.testing.ice import InMemoryDirectory, InMemoryIce

@@ -12,6 +12,9 @@ class Waits:
     def __init__(self, count):
         self.count, self.seconds = count, []
 
+    def set(self):
+        self.count = 0
+
     def is_set(self):
         return len(self.seconds) >= self.count
 

@@ -7,8 +7,8 @@ from attrs import NOTHING, evolve
 
 from dfo_ice.settings import IceSettings
 from dfo_kafka.settings import KafkaSettings
-from dfo_runner.feed.settings import feed_settings
 from dfo_runner.settings import Settings
+from dfo_runner.settings.feed import feed_settings
 from dfo_runner.settings.sections import all_options
 from dfo_runner.settings.shared import DatabaseSettings, OutputSettings
 from dfo_runner.wiring import destination

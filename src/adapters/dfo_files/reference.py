@@ -8,8 +8,8 @@ from typing import Any
 
 from dfo_files.table import Row, read_table
 from dfo_trade_engine.choices import choices
-from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.errors import InputError
+from dfo_trade_engine.identifiers import storable_key
 from dfo_trade_engine.regulatory.domain.identifiers import is_trn
 from dfo_trade_engine.regulatory.domain.normalising import reference_key
 from dfo_trade_engine.regulatory.reference import Kind, Need, Reference, ReferenceDataError, Scope

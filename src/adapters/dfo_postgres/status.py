@@ -1,4 +1,4 @@
-"""The `StatusPort`. It reads marks and small indexes, and never the ledger."""
+"""Reads how every stream stands, from marks and small indexes and never from the ledger."""
 
 from collections import defaultdict
 from datetime import datetime
@@ -27,6 +27,7 @@ class SqlStatus:
         self._engine = engine
 
     def read(self) -> Status:
+        """Return one consistent view. It takes no lease, writes nothing, and costs the same however big the book."""
         engine = self._engine
         # Connecting would create it.
         if engine.name == "sqlite" and not Path(engine.url.database or "").exists():

@@ -1,6 +1,7 @@
 """The entry point of `dfo`. It is installed with the base package too, which lacks the command's libraries."""
 
 import gc
+import os
 import sys
 
 from dfo_runner.extras import advice_for
@@ -10,8 +11,7 @@ lazy from dfo_runner.cli.root import dfo
 
 def main() -> None:
     tune_process()
-    # httpx would import rich and pygments for a command of its own. It does without if that import fails.
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]
+    os.environ["PYTHONSAFEPATH"] = "1"  # A worker process would otherwise import from the current folder.
     try:
         dfo(prog_name="dfo")
     except ModuleNotFoundError as error:

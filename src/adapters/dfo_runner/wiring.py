@@ -1,7 +1,7 @@
 """Builds the adapters that every context uses. Each is imported when asked for, so an unused extra may be absent."""
 
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,9 +14,12 @@ from dfo_trade_engine.delivery.ports import EventPublisher
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.topics import Topics
 lazy from dfo_files.folder import FolderPublisher
+lazy from dfo_files.source import FolderSource
 lazy from dfo_kafka.cluster import create_topics
 lazy from dfo_kafka.publisher import KafkaPublisher
-lazy from dfo_postgres import create_database_engine, migrate
+lazy from dfo_kafka.source import KafkaSource
+lazy from dfo_postgres import create_database_engine, migrate, require_migrated
+lazy from dfo_trade_engine.consuming.ports import Source
 
 
 def system_clock() -> datetime:
@@ -40,6 +43,14 @@ def open_engine(settings: Settings, own: Engine | None = None) -> Iterator[Engin
         engine.dispose()
 
 
+@contextmanager
+def open_migrated(settings: Settings, *contexts: str, engine: Engine | None = None) -> Iterator[Engine]:
+    """Like `open_engine`, for a command that fails at once unless the contexts have this release's tables."""
+    with open_engine(settings, engine) as database:
+        require_migrated(database, contexts)
+        yield database
+
+
 def destination(settings: Settings) -> KafkaSettings | Path:
     folder = settings.section(OutputSettings).dir
     if bool(settings.value(KafkaSettings, "bootstrap_servers")) == bool(folder):
@@ -47,15 +58,17 @@ def destination(settings: Settings) -> KafkaSettings | Path:
     return folder or settings.section(KafkaSettings)
 
 
-@contextmanager
-def open_publisher(settings: Settings) -> Iterator[EventPublisher]:
-    """Yield a publisher for one stream. It connects on first use."""
+def open_publisher(settings: Settings) -> AbstractContextManager[EventPublisher]:
+    """Give a publisher for one stream. It connects on first use."""
+    place = destination(settings)
+    return nullcontext(FolderPublisher(place)) if isinstance(place, Path) else closing(KafkaPublisher(place))
+
+
+def open_source(settings: Settings, topics: Collection[str], group: str) -> AbstractContextManager[Source]:
     place = destination(settings)
     if isinstance(place, Path):
-        yield FolderPublisher(place)
-    else:
-        with closing(KafkaPublisher(place)) as publisher:
-            yield publisher
+        return nullcontext(FolderSource(place, topics))
+    return closing(KafkaSource(place, topics, group))
 
 
 def migrate_context(

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from attrs import frozen
 
 from dfo_trade_engine.consuming.ports import Versions
-from dfo_trade_engine.consuming.triage import storable_key
+from dfo_trade_engine.identifiers import storable_key
 
 type Operation = Literal["create", "update", "delete", "snapshot"]
 

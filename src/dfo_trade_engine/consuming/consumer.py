@@ -10,8 +10,9 @@ from dfo_trade_engine.consuming.decode import Understood, fault_of, understand
 from dfo_trade_engine.consuming.held_messages import update_alert
 from dfo_trade_engine.consuming.ports import ConsumerRepo, ConsumerTransaction
 from dfo_trade_engine.consuming.records import Held, Incoming, Partition, Reader, Record
-from dfo_trade_engine.consuming.triage import Fault, Item, Retries, Triage, storable_key
+from dfo_trade_engine.consuming.triage import Fault, Item, Retries, Triage
 from dfo_trade_engine.errors import StorageError
+from dfo_trade_engine.identifiers import storable_key
 
 log = logging.getLogger(__name__)
 

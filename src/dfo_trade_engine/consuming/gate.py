@@ -13,7 +13,7 @@ from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.consuming.held_messages import update_alert
 from dfo_trade_engine.consuming.ports import ConsumerTransaction
 from dfo_trade_engine.consuming.records import Held, Partition, Record
-from dfo_trade_engine.consuming.triage import storable_key
+from dfo_trade_engine.identifiers import storable_key
 
 AGE_LIMIT = timedelta(hours=24)
 

@@ -1,15 +1,33 @@
 """What an operator can do with held messages. The stream's own consumer does the replaying."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from itertools import chain
 
 from attrs import evolve
 
-from dfo_trade_engine.consuming.ports import ConsumerTransaction
+from dfo_trade_engine.consuming.ports import ConsumerRepo, ConsumerTransaction, HeldMessages
 from dfo_trade_engine.consuming.records import Held
 from dfo_trade_engine.operations.alerts import Alert
+from dfo_trade_engine.paging import pages
 
 DEAD_LETTERS = "dead-letters"
+
+
+def every(held: HeldMessages) -> Iterator[Held]:
+    return chain.from_iterable(pages(held.page, 0, lambda message: message.sequence))
+
+
+def replay_dead(repo: ConsumerRepo[ConsumerTransaction], now: datetime) -> list[int]:
+    """Make every dead letter due, in short transactions, and return their sequences."""
+
+    def replay_page(after: int, limit: int) -> list[int]:
+        with repo.work() as state:
+            sequences = [message.sequence for message in state.held.page(after, limit, "dead")]
+            request_replay(state, sequences, now)
+        return sequences
+
+    return list(chain.from_iterable(pages(replay_page, 0, int)))
 
 
 def request_replay(state: ConsumerTransaction, sequences: Collection[int], now: datetime) -> Sequence[Held]:

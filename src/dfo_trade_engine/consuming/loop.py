@@ -9,7 +9,7 @@ from typing import Any
 
 from dfo_trade_engine.consuming.consumer import Consumer
 from dfo_trade_engine.consuming.decode import understand
-from dfo_trade_engine.consuming.ports import Source
+from dfo_trade_engine.consuming.ports import ConsumerRepo, ConsumerTransaction, Source
 from dfo_trade_engine.consuming.records import Record
 from dfo_trade_engine.stages import OrderedMap, in_turn, through
 
@@ -17,23 +17,27 @@ _REPLAY_EVERY = timedelta(seconds=1)
 _WAIT_IN_BACKLOG_SECONDS = 0.02
 _SHORT_BATCHES_IN_BACKLOG = 20
 
+type TimedWork[T: ConsumerTransaction] = Callable[[ConsumerRepo[T], Callable[[], bool], Callable[[], bool]], object]
+"""It is given the repo, and two questions to ask: whether to stop, and whether the topics have been read to the end."""
 
-def follow(
-    consumer: Consumer[Any, Any],
+
+def follow[T: ConsumerTransaction](
+    consumer: Consumer[Any, T],
     source: Source,
     *,
     once: bool = False,
     should_stop: Callable[[], bool] = lambda: False,
     after_batch: Callable[[], object] = lambda: None,
+    timed: TimedWork[T] | None = None,
     batch_size: int = 5_000,
     wait_seconds: float = 0.2,
     reading_stage: OrderedMap = in_turn,
 ) -> None:
     """Consume until told to stop or, with `once`, to the end of the topics.
 
-    `after_batch` is also called after each wait that brought nothing. After a `DfoError` it is safe to call
-    this again with the same consumer and source. `reading_stage` is used only for a backlog, since it would
-    delay a trickle.
+    `timed` and `after_batch` are also called after each wait that brought nothing, and `timed` once more at the
+    end. After a `DfoError` it is safe to call this again with the same consumer and source. `reading_stage` is used
+    only for a backlog, since it would delay a trickle.
     """
     replays = _Replays(consumer, timedelta() if once else _REPLAY_EVERY)
     backlog = _Backlog(batch_size)
@@ -55,7 +59,12 @@ def follow(
             with closing(through(stage, partial(understand, consumer.readers), run)) as read:
                 for records, understood in read:
                     consumer.consume(records, understood)
+                    if timed:
+                        # A stage that reads ahead may hold records that the source has returned.
+                        timed(consumer.repo, should_stop, source.at_end if stage is in_turn else lambda: False)
                     after_batch()
+        if timed and once and not should_stop():
+            timed(consumer.repo, should_stop, lambda: True)
     except BaseException:
         source.rewind()
         raise

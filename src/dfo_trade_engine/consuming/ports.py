@@ -6,8 +6,7 @@ from datetime import datetime
 from typing import Protocol
 
 from dfo_trade_engine.consuming.records import Held, HoldKind, Partition, Record
-from dfo_trade_engine.delivery.messages import Lease
-from dfo_trade_engine.delivery.ports import Outbox
+from dfo_trade_engine.delivery.ports import Outbox, StreamRepo
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.operations.alerts import Alerts
 
@@ -100,7 +99,7 @@ class ConsumerTransaction(Protocol):
     def outbox(self) -> Outbox: ...
 
 
-class ConsumerRepo[T: ConsumerTransaction](Protocol):
+class ConsumerRepo[T: ConsumerTransaction](StreamRepo[T], Protocol):
     """A `StreamRepo` that any number of processes may also write to without the lease."""
 
     def work(self) -> AbstractContextManager[T]:
@@ -109,9 +108,3 @@ class ConsumerRepo[T: ConsumerTransaction](Protocol):
         A value or a constraint that the database refuses raises `InputError`: the message is at fault.
         Anything else that goes wrong in the database raises `StorageError`.
         """
-
-    def reading(self) -> AbstractContextManager[T]: ...
-
-    def lease(self) -> AbstractContextManager[Lease | None]: ...
-
-    def transaction(self, lease: Lease) -> AbstractContextManager[T]: ...

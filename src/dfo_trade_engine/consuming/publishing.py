@@ -1,21 +1,14 @@
 """A consumer's output. The last message of each key is kept, so that topic and database can each rebuild the other."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from dfo_trade_engine.consuming.ports import ConsumerTransaction
-from dfo_trade_engine.consuming.records import Versioned
-from dfo_trade_engine.delivery.messages import Message
+from dfo_trade_engine.delivery.messages import Message, Output, Versioned
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.codec import encode
 
 _LARGEST_MESSAGE = 1_000_000
-
-
-class Output(NamedTuple):
-    key: str
-    version: int
-    value: bytes
 
 
 class Published(Protocol):

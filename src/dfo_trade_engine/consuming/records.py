@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
-from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from attrs import frozen
 
+from dfo_trade_engine.delivery.messages import Versioned
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.codec import decode
 
@@ -58,13 +59,6 @@ class Held:
     since: datetime
     attempts: int = 0
     retry_at: datetime | None = None
-
-
-class Versioned(Protocol):
-    @property
-    def key(self) -> str: ...
-    @property
-    def version(self) -> int: ...
 
 
 def events_of[V: Versioned](kind: type[V]) -> Reader[V]:

@@ -4,14 +4,13 @@ from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
-from hashlib import sha256
 from typing import NamedTuple
 
 from attrs import evolve, frozen
 
 from dfo_trade_engine.consuming.records import Held, HoldKind, Record
+from dfo_trade_engine.wording import visible
 
-_LONGEST_KEY = 200
 _LONGEST_REASON = 1_000
 
 
@@ -106,7 +105,7 @@ class Triage[E]:
             version=item.version,
             record=item.record,
             kind=kind,
-            reason=_printable(reason[:_LONGEST_REASON]),
+            reason=visible(reason[:_LONGEST_REASON]),
             waits_for=item.key if kind == "waiting" else None,
             since=item.held.since if item.held else self._now,
             attempts=attempts,
@@ -141,14 +140,3 @@ class Triage[E]:
                 self.removed.append(held)
             else:
                 self.added.remove(held)
-
-
-def storable_key(key: str) -> str:
-    """Return the key, or a stand-in just as distinct if it is too long or too odd for a database."""
-    if len(key) <= _LONGEST_KEY and key.isprintable():
-        return key
-    return f"{_printable(key[:100])}…{sha256(key.encode(errors='backslashreplace')).hexdigest()[:32]}"
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else repr(text)[1:-1]

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.delivery.binding import verify
-from dfo_trade_engine.delivery.errors import LeaseLostError
+from dfo_trade_engine.delivery.errors import LeaseHeldError, LeaseLostError
+from dfo_trade_engine.delivery.lease import require_lease
 from dfo_trade_engine.delivery.ports import EventPublisher, StreamRepo
 from dfo_trade_engine.delivery.relay import Relay
 
@@ -60,10 +61,10 @@ class RelayDuty:
         now = self._clock()
         if self._refused_at and abs(now - self._refused_at) < _TRY_LEASE_EVERY:
             return None
-        lease = self._holding.enter_context(self._repo.lease())
-        if lease is None:
+        try:
+            lease = self._holding.enter_context(require_lease(self._repo))
+        except LeaseHeldError:
             self._refused_at = now
-            self._holding.close()
             return None
         relay = Relay(repo=self._repo, publisher=self._publisher, lease=lease)
         verify(relay, self._topics, self._command)

@@ -1,7 +1,7 @@
 """What is delivered, and the records that say how far delivery has come."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from attrs import frozen
 
@@ -14,6 +14,21 @@ class Message(NamedTuple):
     key: str
     value: bytes
     """UTF-8 JSON on one line."""
+
+
+class Versioned(Protocol):
+    @property
+    def key(self) -> str: ...
+    @property
+    def version(self) -> int: ...
+
+
+class Output(NamedTuple):
+    """A `Versioned` event as it is sent."""
+
+    key: str
+    version: int
+    value: bytes
 
 
 class OutboxRow(NamedTuple):

@@ -65,18 +65,18 @@ class StreamTransaction(Protocol):
     def outbox(self) -> Outbox: ...
 
 
-class StreamRepo(Protocol):
+class StreamRepo[T: StreamTransaction = StreamTransaction](Protocol):
     """The stored state of one stream. Every call has a deadline, and fails with `StorageError`."""
 
     def lease(self) -> AbstractContextManager[Lease | None]:
         """Take the lease, keep it alive through the block and then give it up. None if it is held."""
 
-    def transaction(self, lease: Lease) -> AbstractContextManager[StreamTransaction]:
+    def transaction(self, lease: Lease) -> AbstractContextManager[T]:
         """Commit all of the block's writes or none.
 
         Raise `LeaseLostError` if the lease has since been taken by another. Nobody can take it while
         the block runs, so what the block reads stays true until it commits.
         """
 
-    def reading(self) -> AbstractContextManager[StreamTransaction]:
+    def reading(self) -> AbstractContextManager[T]:
         """Read one moment's state, with no lease."""

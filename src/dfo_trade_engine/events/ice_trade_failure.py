@@ -6,6 +6,7 @@ from typing import Literal
 from attrs import frozen
 
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
+from dfo_trade_engine.wording import visible
 
 type Resolution = Literal["fixed", "deleted"]
 
@@ -67,6 +68,4 @@ def quote(value: object, longest: int = _LONGEST_QUOTE) -> str | None:
     if value is None:
         return None
     text = str(value)
-    if len(text) > longest:
-        text = text[:longest] + "…"
-    return text if text.isprintable() else repr(text)[1:-1]
+    return visible(text[:longest] + "…" if len(text) > longest else text)

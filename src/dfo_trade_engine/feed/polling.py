@@ -6,8 +6,8 @@ from dfo_trade_engine.clock import is_in_future
 from dfo_trade_engine.delivery.errors import LeaseHeldError
 from dfo_trade_engine.feed.feed import Feed, Report
 from dfo_trade_engine.feed.ice.window import dated_after, since_cursor
+from dfo_trade_engine.feed.progress import update_progress
 from dfo_trade_engine.feed.sweeping import sweep_if_due
-from dfo_trade_engine.feed.sync.progress import update_progress
 from dfo_trade_engine.feed.sync.repair import repair, retry_some_failures
 from dfo_trade_engine.feed.sync.sync import sync
 from dfo_trade_engine.feed.sync.turn import Run, running

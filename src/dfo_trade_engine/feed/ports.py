@@ -1,14 +1,12 @@
 """What the feed needs from ICE and from its database."""
 
 from collections.abc import Collection, Generator, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Protocol
 
 from attrs import frozen
 
-from dfo_trade_engine.delivery.messages import Lease
-from dfo_trade_engine.delivery.ports import Outbox
+from dfo_trade_engine.delivery.ports import Outbox, StreamRepo
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.feed.domain.ledger.records import Drastic, FollowUp, LedgerEntry, Sighting
@@ -156,14 +154,5 @@ class FeedTransaction(Protocol):
         """Empty the ledger, the sightings and the failures."""
 
 
-class PollStateRepo(Protocol):
-    """A `StreamRepo` whose transactions also hold the feed's state."""
-
-    def lease(self) -> AbstractContextManager[Lease | None]:
-        """Take the lease, keep it alive through the block and then give it up. None if it is held."""
-
-    def transaction(self, lease: Lease) -> AbstractContextManager[FeedTransaction]:
-        """Commit all of the block's writes or none. Raise `LeaseLostError` if another has taken the lease."""
-
-    def reading(self) -> AbstractContextManager[FeedTransaction]:
-        """Read committed state without the lease. The block must not write."""
+class PollStateRepo(StreamRepo[FeedTransaction], Protocol):
+    """A `StreamRepo` whose transactions also hold the feed's state. A `reading` block must not write."""

@@ -1,20 +1,20 @@
 """Rebuilds the database from the topics, so that versions carry on from what consumers have seen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from attrs import frozen
 
-from dfo_trade_engine.delivery import binding
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
+from dfo_trade_engine.feed.domain.ledger.entries import entry_for
 from dfo_trade_engine.feed.domain.ledger.records import LedgerEntry, Sighting
 from dfo_trade_engine.feed.feed import Feed
 from dfo_trade_engine.feed.ports import FeedTransaction
-from dfo_trade_engine.feed.stored import TopicReader, failure_pages, ledger_pages
-from dfo_trade_engine.feed.sync.progress import update_progress
-from dfo_trade_engine.feed.sync.turn import leased, require_same_source
+from dfo_trade_engine.feed.progress import update_progress
+from dfo_trade_engine.feed.sync.kept import failure_pages, ledger_pages, recovering
+from dfo_trade_engine.feed.sync.turn import require_same_source
 
 
 @frozen(kw_only=True)
@@ -30,33 +30,29 @@ def restore(feed: Feed) -> Restored:
 
     Whatever was decided and never delivered is dropped: the next polls read every leg again and decide anew.
     """
-    with leased(feed) as relay:
+    updates, failures = feed.topics
+    with recovering(feed, "restore") as recovery:
         require_same_source(feed)
-        found = binding.destinations(feed.publisher, feed.topics)
-        reader = TopicReader(feed, "restore")
-        with feed.publisher.claim(relay.lease), feed.repo.transaction(relay.lease) as state:
-            bound = state.outbox.bindings()
-            binding.require_same_places(bound, found)
-            if (updates := feed.settings.topics.ice_trade_updates) in bound:
-                binding.require_nothing_lost(feed.publisher, updates, bound[updates])
-            # The old partition count stays on record, so that a change to it is still noticed.
-            places = found | {topic: each.destination for topic, each in bound.items()}
-            state.outbox.bind(binding.as_they_stand(feed.publisher, places))
+        with recovery.restoring(may_be_lost=[failures]) as state:
             state.outbox.clear()
             state.forget_legs()
-            _load(reader, state)
+            for page in recovery.events(updates, IceTradeUpdate):
+                _keep_entries([entry_for(event, value) for event, value in page], state)
+            for failed in recovery.events(failures, IceTradeFailure):
+                _keep_failures([failure for failure, _ in failed], state)
             _mark_every_leg(state)
             update_progress(state, sweep=None, sweep_due=feed.clock())
-            return Restored(messages=reader.read, skipped=reader.skipped, active_legs=state.ledger.count_active())
+            return Restored(messages=recovery.read, skipped=recovery.skipped, active_legs=state.ledger.count_active())
 
 
-def _load(reader: TopicReader, state: FeedTransaction) -> None:
-    for entries in reader.entries():
-        stored = state.ledger.find({entry.id for entry in entries})
-        state.ledger.save(_highest_versions((entry.id, entry) for entry in (*stored, *entries)))
-    for failures in reader.failures():
-        earlier = state.failures.get({failure.trade_leg_id for failure in failures}).values()
-        state.failures.save(_highest_versions((each.trade_leg_id, each) for each in (*earlier, *failures)))
+def _keep_entries(entries: Sequence[LedgerEntry], state: FeedTransaction) -> None:
+    stored = state.ledger.find({entry.id for entry in entries})
+    state.ledger.save(_highest_versions((entry.id, entry) for entry in (*stored, *entries)))
+
+
+def _keep_failures(failures: Sequence[IceTradeFailure], state: FeedTransaction) -> None:
+    stored = state.failures.get({failure.trade_leg_id for failure in failures}).values()
+    state.failures.save(_highest_versions((each.trade_leg_id, each) for each in (*stored, *failures)))
 
 
 def _highest_versions[K, V: (LedgerEntry, IceTradeFailure)](keyed: Iterable[tuple[K, V]]) -> list[V]:

@@ -1,6 +1,6 @@
 """Compares ICE's whole list of legs with ours, to find deletions and whatever the windows missed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -13,12 +13,13 @@ from dfo_trade_engine.feed.feed import Feed, Report
 from dfo_trade_engine.feed.ice.search import Lister, Listing
 from dfo_trade_engine.feed.ice.selection import Selection
 from dfo_trade_engine.feed.ports import FeedTransaction
-from dfo_trade_engine.feed.sync.progress import update_progress
+from dfo_trade_engine.feed.progress import update_progress
 from dfo_trade_engine.feed.sync.repair import repair
 from dfo_trade_engine.feed.sync.sync import sync
 from dfo_trade_engine.feed.sync.turn import Run, running
 from dfo_trade_engine.identifiers import IceLegId
 from dfo_trade_engine.operations.progress import Sweep
+from dfo_trade_engine.paging import pages
 
 _RECENT = timedelta(hours=2)
 """A sweep fetches every leg updated since this long before the last, as an edit that showed late would be."""
@@ -114,15 +115,14 @@ def _is_settled(sighting: Sighting | None, start: datetime, end: datetime) -> bo
 def _unlisted(feed: Feed, listing: Listing) -> Iterator[list[IceLegId]]:
     """Yield the legs that we have in the listing's span and ICE has not: deleted, or edited since."""
     start, end = listing.span.instants
-    after = None
-    while True:
+
+    def known_after(after: IceLegId | None, limit: int) -> Sequence[IceLegId]:
         with feed.repo.reading() as state:
-            known = state.sightings.updated_in(start, end, after, feed.settings.slice_size * _SLICES_PER_LISTING)
-        if not known:
-            return
+            return state.sightings.updated_in(start, end, after, limit)
+
+    for known in pages(known_after, None, lambda leg_id: leg_id, feed.settings.slice_size * _SLICES_PER_LISTING):
         if unlisted := [leg_id for leg_id in known if leg_id not in listing.leg_ids]:
             yield unlisted
-        after = known[-1]
 
 
 def _finish_listing(feed: Feed, listing: Listing, sweep: Sweep, state: FeedTransaction) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
-from typing import Protocol
 
 from attrs import frozen
 
@@ -44,11 +43,6 @@ class Status:
     """None in a database that serves only consumers."""
     streams: tuple[StreamStatus, ...]
     """The feed's is among them."""
-
-
-class StatusPort(Protocol):
-    def read(self) -> Status:
-        """Return one consistent view. It takes no lease, writes nothing, and costs the same however big the book."""
 
 
 @frozen(kw_only=True)

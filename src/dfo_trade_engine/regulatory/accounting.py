@@ -1,14 +1,14 @@
 """Accounts for everything: how reports stand on both clocks, and what became of each trade."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from itertools import batched
 
 from attrs import frozen
 
 from dfo_trade_engine.choices import choices
-from dfo_trade_engine.consuming.records import Held
+from dfo_trade_engine.consuming import held_messages
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
@@ -16,8 +16,7 @@ from dfo_trade_engine.events.trade_update import TradeUpdate
 from dfo_trade_engine.operations.alerts import Alert
 from dfo_trade_engine.regulatory.arrivals import case_key
 from dfo_trade_engine.regulatory.domain.pacing import current_limit
-from dfo_trade_engine.regulatory.domain.records import State
-from dfo_trade_engine.regulatory.ports import ReportingTransaction
+from dfo_trade_engine.regulatory.domain.records import Case, State
 from dfo_trade_engine.regulatory.unit_of_work import ReportingContext
 
 DEAD_LETTER, SHADOWED = "dead-letter", "shadowed"
@@ -60,7 +59,7 @@ def status(context: ReportingContext) -> Status:
     """The clocks run for all that the ARM has not confirmed, dead letters included."""
     with context.repo.reading() as state:
         sending, alerts, counts = state.sending.get(), state.alerts.all(), state.cases.counts(choices(State))
-        dead = [message.since for message in _held_messages(state)]
+        dead = [message.since for message in held_messages.every(state.held)]
         stopped = ("pending",) if sending.go_lives else ("pending", "queued")
         owed = dead + [since for standing, since in state.cases.owed() if standing not in stopped]
     now, settings, deadlines = context.clock(), context.settings, context.deadlines
@@ -76,6 +75,14 @@ def status(context: ReportingContext) -> Status:
         counters=sending.counters,
         alerts=tuple(alerts),
     )
+
+
+def most_urgent(context: ReportingContext, states: Iterable[State], limit: int) -> tuple[list[Case], int]:
+    """Return the cases in those states that have been owed the longest, and how many there are in all."""
+    wanted, now = list(dict.fromkeys(states)), context.clock()
+    with context.repo.reading() as state:
+        found = [case for each in wanted for case in state.cases.in_state(each, limit)]
+        return sorted(found, key=lambda case: case.owed_since or now)[:limit], sum(state.cases.counts(wanted).values())
 
 
 def update_alerts(context: ReportingContext) -> None:
@@ -98,7 +105,7 @@ def reconcile(context: ReportingContext, trades: Iterable[bytes], failures: Iter
     by_state, exclusions = (Counter[str](), Counter[str]()), Counter[str]()
     unaccounted: list[str] = []
     with context.repo.reading() as state:
-        cut_over, held = state.sending.get().cut_over, list(_held_messages(state))
+        cut_over, held = state.sending.get().cut_over, list(held_messages.every(state.held))
         dead = {key for message in held for key in (message.key, f"ICE-LEG-{message.key}")}
         for (versions, _), counted in zip(topics, by_state, strict=True):
             for page in batched(versions, _PAGE):
@@ -142,13 +149,6 @@ def _last_versions(
 
 def _shown(state: State, cut_over: datetime | None) -> str:
     return SHADOWED if state == "queued" and cut_over is None else state
-
-
-def _held_messages(state: ReportingTransaction) -> Iterator[Held]:
-    after = 0
-    while page := state.held.page(after, _PAGE):
-        yield from page
-        after = page[-1].sequence
 
 
 def _lateness(deadlines: Iterable[datetime], now: datetime, warning_seconds: float) -> Lateness:

@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from dfo_trade_engine.consuming.records import Reader, converted, events_of
-from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.events.trade_update import TradeUpdate
+from dfo_trade_engine.identifiers import storable_key
 from dfo_trade_engine.regulatory.domain.identifiers import trn_of
 from dfo_trade_engine.regulatory.domain.normalising import normalise
 from dfo_trade_engine.regulatory.domain.records import Terms

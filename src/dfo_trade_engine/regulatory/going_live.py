@@ -8,13 +8,12 @@ from itertools import batched
 from msgspec.structs import replace
 
 from dfo_trade_engine.errors import SettingsError
+from dfo_trade_engine.paging import PAGE, pages
 from dfo_trade_engine.regulatory.domain.lifecycle import UNKNOWN_NOTIONAL, is_as_imported
 from dfo_trade_engine.regulatory.domain.records import Case, GoLive, Live
 from dfo_trade_engine.regulatory.enriching import to_be_assessed
 from dfo_trade_engine.regulatory.operator_actions import Operator
 from dfo_trade_engine.regulatory.unit_of_work import CaseUnitOfWork, ReportingContext
-
-_PAGE = 2_000
 
 
 def go_live(operator: Operator, cut_over: datetime, arm: str, reported: Mapping[str, str]) -> int:
@@ -32,7 +31,7 @@ def go_live(operator: Operator, cut_over: datetime, arm: str, reported: Mapping[
         was_shadow = not unit.sending.go_lives
         record = GoLive(cut_over=cut_over, arm=arm, by=operator.by, why=operator.why, at=unit.now)
         unit.sending = replace(unit.sending, go_lives=(*unit.sending.go_lives, record))
-        imported = sum(_import(dict(page), operator, unit) for page in batched(reported.items(), _PAGE))
+        imported = sum(_import(dict(page), operator, unit) for page in batched(reported.items(), PAGE))
         for case in _all_cases(unit):
             if was_shadow and _is_ours_from(cut_over, case):
                 unit.record(
@@ -81,8 +80,6 @@ def _import(reported: Mapping[str, str], operator: Operator, unit: CaseUnitOfWor
 
 
 def _all_cases(unit: CaseUnitOfWork) -> Iterator[Case]:
-    after = ""
-    while page := unit.state.cases.page(after, _PAGE):
+    for page in pages(unit.state.cases.page, "", lambda case: case.key):
         yield from page
         unit.flush()
-        after = page[-1].key

@@ -12,7 +12,7 @@ from dfo_trade_engine.support.causes import KNOWN
 from dfo_trade_engine.support.finding import find_legs
 from dfo_trade_engine.support.ports import SupportStore
 from dfo_trade_engine.support.records import Snooze
-from dfo_trade_engine.support.wording import visible
+from dfo_trade_engine.wording import visible
 
 LONGEST_SNOOZE_DAYS = 90
 _LONGEST_NOTE = 500

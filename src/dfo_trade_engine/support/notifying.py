@@ -1,6 +1,7 @@
 """Follows the failures topic, and mails each recipient what is new to it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Protocol
 from zoneinfo import ZoneInfo
@@ -9,6 +10,7 @@ from attrs import evolve, field, frozen
 
 from dfo_trade_engine.consuming import Consumer, follow
 from dfo_trade_engine.consuming.ports import Source
+from dfo_trade_engine.delivery.lease import require_lease
 from dfo_trade_engine.delivery.messages import Lease
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.identifiers import IceLegId
@@ -40,7 +42,6 @@ class Notifier:
     """Its handler is `note_failures`."""
     mailer: Mailer
     settings: NotifySettings
-    should_stop: Callable[[], bool] = lambda: False
     on_sent: Callable[[Digest, str], None] = lambda digest, address: None
     unnoted: list[_Sent] = field(factory=list, init=False)
     """Mail that has gone while the database was failing. No more is sent until it has been noted."""
@@ -52,17 +53,44 @@ def note_failures(events: Sequence[IceTradeFailure], state: NotifyTransaction) -
     state.notices.save([event for event in latest.values() if event.status == "open"])
 
 
-def notify(notifier: Notifier, source: Source, lease: Lease) -> int:
-    """Send the mails that are due, and return how many. Each recipient has its own, so a refusal delays no other."""
-    consumer, sent = notifier.consumer, 0
+class MailDuty:
+    """Keeps the lease from one turn to the next. Only its holder joins the group, so it reads every partition."""
+
+    def __init__(self, notifier: Notifier, open_source: Callable[[], AbstractContextManager[Source]]) -> None:
+        self._notifier = notifier
+        self._open_source = open_source
+        self._holding = ExitStack()
+        self._held: tuple[Lease, Source] | None = None
+
+    def turn(self, should_stop: Callable[[], bool]) -> None:
+        """Catch up and send what is due. Raise `LeaseHeldError` if another process is at work."""
+        try:
+            if self._held is None:
+                lease = require_lease(self._notifier.consumer.repo, "Another process is sending the mail.")
+                self._held = self._holding.enter_context(lease), self._holding.enter_context(self._open_source())
+            _notify(self._notifier, *self._held, should_stop)
+        except MailError:
+            raise
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._held = None
+        self._holding.close()
+
+
+def _notify(notifier: Notifier, lease: Lease, source: Source, should_stop: Callable[[], bool]) -> None:
+    """Send the mails that are due. Each recipient has its own, so a refusal delays no other."""
+    consumer = notifier.consumer
     refusals: list[MailError] = []
     for address in dict.fromkeys(notifier.settings.to):
         # Short of the topic's end, a failure may be open only because its fix is still unread.
-        follow(consumer, source, once=True, should_stop=notifier.should_stop)
-        if notifier.should_stop():
-            return sent
+        follow(consumer, source, once=True, should_stop=should_stop)
+        if should_stop():
+            return
         try:
-            sent += _mail(notifier, address, lease)
+            _mail(notifier, address, lease)
         except MailError as error:
             refusals.append(error)
             if not isinstance(error, MailRefusedError):
@@ -75,10 +103,9 @@ def notify(notifier: Notifier, source: Source, lease: Lease) -> int:
             state.alerts.close(UNSENT_MAIL, "")
     if refusals:
         raise refusals[0]
-    return sent
 
 
-def _mail(notifier: Notifier, address: str, lease: Lease) -> bool:
+def _mail(notifier: Notifier, address: str, lease: Lease) -> None:
     _note_sent(notifier)
     repo, now = notifier.consumer.repo, notifier.consumer.clock()
     with repo.reading() as state:
@@ -92,14 +119,13 @@ def _mail(notifier: Notifier, address: str, lease: Lease) -> bool:
         if known is None:
             state.notices.note(recipient)
     if digest is None:
-        return False
+        return
     notifier.mailer.send(digest, address)
     recipient = evolve(recipient, mailed_at=now, reminded_at=now if digest.report else recipient.reminded_at)
     notifier.unnoted.append(_Sent(now, recipient, [_after_telling(failure, told) for failure in failures]))
     notifier.on_sent(digest, address)
     # Noted last, so that a crash repeats the mail instead of losing it.
     _note_sent(notifier)
-    return True
 
 
 def _note_sent(notifier: Notifier) -> None:

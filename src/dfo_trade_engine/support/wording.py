@@ -21,8 +21,3 @@ def moment(time: datetime) -> str:
 def day(when: date) -> str:
     """Name the day in English, whatever the host's locale."""
     return f"{when.day} {when.ctime()[4:7]}"
-
-
-def visible(text: str) -> str:
-    """Spell out line breaks, escapes and changes of writing direction, so that none is obeyed."""
-    return text if text.isprintable() else repr(text)[1:-1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from dfo_trade_engine.consuming.publishing import Output
+from dfo_trade_engine.delivery.messages import Output
 from dfo_trade_engine.testing.consuming import InMemoryConsumerTransaction
 from dfo_trade_engine.testing.stream import Table, Tables
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from functools import lru_cache, partial
 from typing import Any
 
-from dfo_trade_engine.consuming.publishing import Output, output_of
+from dfo_trade_engine.consuming.publishing import output_of
 from dfo_trade_engine.consuming.records import Reader, converted, events_of
+from dfo_trade_engine.delivery.messages import Output
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.ice_trade_update import Ebury, IceTradeUpdate
 from dfo_trade_engine.events.trade_update import (

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 
 from attrs import evolve, frozen
 
-from dfo_trade_engine.consuming.publishing import Output, Published, PublishingTransaction, publish
+from dfo_trade_engine.consuming.publishing import Published, PublishingTransaction, publish
+from dfo_trade_engine.delivery.messages import Output
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.trade_update import Side, TradeUpdate

@@ -65,7 +65,7 @@ def _(world):
 @when("the translator's database is lost and restored from the topic")
 def _(world):
     world.state.restore({})
-    world.recovery.restore()
+    world.restore()
 
 
 @then(parsers.re(r"(the )?(?P<payer>counterparty|Ebury) pays (?P<currency>\w+) (?P<amount>\S+)"))

@@ -13,7 +13,6 @@ from attrs import evolve
 from sqlalchemy import text
 
 from dfo_postgres import create_database_engine
-from dfo_runner.cli.sandbox import sandbox_variables
 from dfo_sandbox.ice import Desk, IceServer, expect, generate_book
 from examples import exposure_by_client
 from tests.snippets import run_snippet, snippets
@@ -30,7 +29,7 @@ def book():
 @pytest.fixture
 def dfo(tmp_path, book):
     with IceServer(book) as ice:
-        dfo = Dfo(tmp_path, local_variables(tmp_path) | sandbox_variables(ice))
+        dfo = Dfo(tmp_path, local_variables(tmp_path) | ice.variables)
         dfo.run("migrate")
         dfo.run("poll")
         yield dfo

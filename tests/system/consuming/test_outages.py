@@ -2,15 +2,15 @@ import threading
 
 from sqlalchemy import text
 
-from dfo_runner import looping
 from dfo_runner.consuming import open_consumer
+from dfo_runner.runtime import tasks
 from dfo_runner.settings import Settings
 from dfo_trade_engine.consuming import Incoming
 from dfo_trade_engine.delivery.messages import Message
 
 
 def test_a_running_consumer_waits_out_its_database_and_its_destination(tmp_path, engine, monkeypatch, caplog):
-    monkeypatch.setattr(looping, "_FIRST_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(tasks, "_FIRST_RETRY_SECONDS", 0.01)
     (tmp_path / "in.jsonl").write_bytes(b"1\n2\n")
     (blocker := tmp_path / ".risk.lock").mkdir()
     stop, out = threading.Event(), tmp_path / "out.jsonl"

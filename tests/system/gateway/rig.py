@@ -7,8 +7,7 @@ from dfo_postgres.treasury.gateway import deliveries_of
 from dfo_quantum.folder import FolderChannel
 from dfo_quantum.settings import PLACEHOLDER_LAYOUT
 from dfo_runner.settings import Settings
-from dfo_runner.treasury.gateway_wiring import open_gateway, open_gateway_state
-from dfo_runner.treasury.migrating import migrate
+from dfo_runner.treasury import migrate, open_gateway, open_gateway_state
 from dfo_runner.wiring import open_engine
 from dfo_sandbox.quantum import Quantum
 from dfo_trade_engine.events.codec import encode

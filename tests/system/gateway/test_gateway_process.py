@@ -30,8 +30,8 @@ def test_kills_during_uploads_lose_and_double_nothing(tmp_path, sshd, postgres_u
     with open_publisher(rig.settings) as publisher, publisher.claim(Lease(stream="test", fence=1)):
         for run in (instruments[:300], instruments[200:]):
             publisher.publish([Message(topic, each.idempotency_key, encode(each)) for each in run])
-    with rig.open() as gateway:
-        gateway.consumer.run(once=True)
+    with rig.open(uploads=False) as intake:
+        intake.run(once=True)
 
     # Kafka would keep each killed member's partition for ten seconds, so the rest goes on from an empty folder.
     dfo = rig.dfo.given(DFO_KAFKA_BOOTSTRAP_SERVERS="", DFO_OUTPUT_DIR=tmp_path / "out")

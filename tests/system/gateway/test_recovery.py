@@ -5,6 +5,8 @@ import threading
 
 import pytest
 
+from dfo_quantum.folder import FolderChannel
+from dfo_runner.treasury import restore_gateway
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.testing.instruments import an_instrument
 from dfo_trade_engine.treasury.gateway.ports import ChannelError
@@ -18,8 +20,7 @@ def rig(tmp_path):
 
 
 def recover(rig):
-    with rig.open() as gateway:
-        return gateway.recover(threading.Event())
+    return restore_gateway(rig.settings, threading.Event(), channel=FolderChannel(rig.quantum.folder))
 
 
 def test_an_empty_database_is_refused_until_it_is_recovered(tmp_path, sshd):
@@ -30,8 +31,8 @@ def test_an_empty_database_is_refused_until_it_is_recovered(tmp_path, sshd):
     sent = rig.dfo.run("treasury", "gateway", "--once", "--json").json["uploaded"]
     lose()
     rig.send(*chains(3))
-    assert "`dfo treasury recover`" in rig.dfo.run("treasury", "gateway", "--once", status=2).complaint
-    assert rig.dfo.run("treasury", "recover", "--json").json == {"files": sent}
+    assert "`dfo treasury gateway restore`" in rig.dfo.run("treasury", "gateway", "--once", status=2).complaint
+    assert rig.dfo.run("treasury", "gateway", "restore", "--json").json == {"files": sent}
     assert_imported_once(rig, chains(2))
     rig.dfo.run("treasury", "gateway", "--once")
     assert_imported_once(rig, chains(3))

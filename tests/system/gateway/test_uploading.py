@@ -99,9 +99,9 @@ def test_a_paused_uploader_that_resumes_after_its_successor_delivers_nothing_aga
 
 def test_only_one_gateway_uploads(rig):
     with rig.open() as first, rig.open() as second:
-        first.uploader.turn()
+        first.result().turn()
         with pytest.raises(LeaseHeldError):
-            second.uploader.turn()
+            second.result().turn()
 
 
 def test_a_half_delivered_file_is_not_looked_for_in_another_folder(rig):

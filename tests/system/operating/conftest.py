@@ -1,6 +1,5 @@
 import pytest
 
-from dfo_runner.cli.sandbox import sandbox_variables
 from dfo_runner.feed import migrate, open_feed
 from dfo_runner.settings import Settings
 from dfo_sandbox.ice import IceServer, generate_book
@@ -21,7 +20,7 @@ def ice(book):
 
 @pytest.fixture
 def variables(ice, tmp_path):
-    return sandbox_variables(ice) | local_variables(tmp_path)
+    return ice.variables | local_variables(tmp_path)
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pytest
 from kafka import KafkaAdminClient
 
 from dfo_ice import client
+from dfo_runner.checking import run_checks
 from dfo_runner.feed import migrate
-from dfo_runner.feed.checking import run_checks
 from dfo_runner.settings import Settings
 from dfo_runner.settings.sections import all_options
 from dfo_sandbox.ice import Desk, Reply, api

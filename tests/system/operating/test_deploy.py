@@ -5,17 +5,16 @@ import os
 import re
 import shutil
 import subprocess
-from pkgutil import resolve_name
 
-import click
 import kubernetes_validate
 import pytest
 import yaml
 
-from dfo_runner.cli.registry import COMMANDS, DEFAULT_MIGRATIONS
+from dfo_runner.cli.registry import DEFAULT_MIGRATIONS
 from dfo_runner.settings import Settings
 from dfo_runner.settings.sections import SECTIONS, all_options
 from dfo_sandbox.arm import FIRM_LEI
+from tests.commands import every_command
 from tests.snippets import ROOT
 
 DEPLOY = ROOT / "deploy"
@@ -61,11 +60,9 @@ def test_a_manifest_fits_the_schema_of_kubernetes(manifest):
 def test_a_workload_runs_a_real_command_with_real_settings(workload, tmp_path):
     pod = pod_of(workload)
     [container] = pod["containers"]
-    name, *arguments = container["args"]
-    command = resolve_name(COMMANDS[name][0])
-    while arguments and isinstance(command, click.Group):
-        command = command.commands[arguments.pop(0)]
-    command.make_context(name, arguments)
+    words = container["args"]
+    name = max((each for each in every_command() if words[: len(each.split())] == each.split()), key=len)
+    every_command()[name].make_context(name, words[len(name.split()) :])
     variables = {}
     for source in container["envFrom"]:
         variables |= CONFIG_MAPS[source["configMapRef"]["name"]]
@@ -111,7 +108,7 @@ def test_the_image_copies_what_exists_and_runs_a_real_command_as_a_user():
     allowed = (DEPLOY / "Dockerfile.dockerignore").read_text().split()
     assert copied and all((ROOT / name).exists() and f"!{name}" in allowed for name in copied)
     assert set(re.findall(r"DFO_\w+", dockerfile)) <= {option.variable for option in all_options()}
-    assert ast.literal_eval(re.search(r"^CMD (.*)", dockerfile, re.MULTILINE)[1])[0] in COMMANDS
+    assert ast.literal_eval(re.search(r"^CMD (.*)", dockerfile, re.MULTILINE)[1])[0] in every_command()
     assert re.search(r"^USER [1-9]", dockerfile, re.MULTILINE)
 
 

@@ -1,16 +1,12 @@
-import json
 import re
 import signal
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import httpx
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
-from dfo_runner.consuming import wiring as consuming
+from dfo_runner import consuming
 from dfo_runner.monitoring.health import Health
 from dfo_runner.monitoring.monitor import open_monitor, reading
 from dfo_runner.settings import Settings
@@ -20,30 +16,8 @@ from dfo_trade_engine.delivery.errors import LeaseHeldError
 from dfo_trade_engine.errors import SettingsError, StorageError
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
 from tests.snippets import run_snippet
-
-CLIENT = httpx.Client(trust_env=False)
-
-
-def scrape(url):
-    families = text_string_to_metric_families(CLIENT.get(f"{url}/metrics").text)
-    return {(each.name, *each.labels.values()): each.value for family in families for each in family.samples}
-
-
-def probes(url):
-    return [CLIENT.get(f"{url}/{name}").status_code for name in ("livez", "readyz")]
-
-
-def url_of(running):
-    running.wait_for("Metrics are at")
-    return next(line["url"] for line in map(json.loads, running.stderr.read_text().splitlines()) if "url" in line)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
+from tests.system.scraping import probes, scrape, url_of
+from tests.waiting import eventually
 
 
 def test_only_a_silent_turn_counts_as_stuck():

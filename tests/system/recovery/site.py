@@ -4,7 +4,7 @@ import shlex
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
-from dfo_runner.feed.wiring import migrate, open_feed
+from dfo_runner.feed import migrate, open_feed
 from dfo_runner.settings import Settings
 from dfo_trade_engine.feed.polling import poll
 from dfo_trade_engine.feed.sweeping import reconcile

@@ -13,8 +13,6 @@ from attrs import evolve
 from confluent_kafka import Producer
 from lxml import etree
 
-from dfo_runner.cli.sandbox import sandbox_variables
-from dfo_runner.regulatory.sandbox import arm_variables
 from dfo_sandbox.arm import FIRM_LEI
 from dfo_sandbox.ice import IceServer, generate_book
 from dfo_trade_engine.events.codec import encode
@@ -50,7 +48,7 @@ def wait_until(condition):
 
 def test_every_report_for_the_sandboxs_book_passes_esmas_schemas(arm, esma_folder, tmp_path):
     with IceServer(generate_book(400, seed=3, mistakes=0.02)) as ice:
-        dfo = Dfo(tmp_path, local_variables(tmp_path) | sandbox_variables(ice) | arm_variables(arm))
+        dfo = Dfo(tmp_path, local_variables(tmp_path) | ice.variables | arm.variables)
         dfo.run("migrate", "feed", "trades", "regulatory")
         dfo.run("poll")
     dfo.run("translate", "--once")
@@ -67,7 +65,7 @@ def test_an_operator_goes_from_shadow_to_live_and_works_a_case(arm, tmp_path):
     (tmp_path / "out").mkdir()
     events = [a_trade_update("EBFX1"), a_trade_update("EBFX2", execution=Execution(trader="\x1b[2J"))]
     (tmp_path / "out" / f"{Topics().trade_updates}.jsonl").write_bytes(b"".join(encode(e) + b"\n" for e in events))
-    dfo = Dfo(tmp_path, local_variables(tmp_path) | arm_variables(arm))
+    dfo = Dfo(tmp_path, local_variables(tmp_path) | arm.variables)
     dfo.run("migrate", "regulatory")
     states = dfo.run("regulatory", "run", "--once", "--json").json["states"]
     assert (states["shadowed"], states["held"], arm.receipts) == (1, 1, [])
@@ -94,7 +92,7 @@ def test_the_demo_needs_no_services(tmp_path):
 def test_no_demo_plays_in_the_database_of_a_consumer_that_only_reads(arm, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / f"{Topics().trade_updates}.jsonl").write_bytes(encode(a_trade_update("EBFX1")) + b"\n")
-    dfo = Dfo(tmp_path, local_variables(tmp_path) | arm_variables(arm))
+    dfo = Dfo(tmp_path, local_variables(tmp_path) | arm.variables)
     dfo.run("migrate", "regulatory")
     dfo.run("regulatory", "run", "--once")
     for demo in ((), ("regulatory",)):
@@ -113,7 +111,7 @@ def test_kills_lost_replies_outages_and_a_replay_leave_one_right_report_for_each
         "DFO_REGULATORY_BATCH_SIZE": 10,
         "DFO_ARM_TIMEOUT_SECONDS": 2,
     }
-    dfo = Dfo(tmp_path, kafka_variables(kafka_servers, topic_prefix) | arm_variables(arm) | own)
+    dfo = Dfo(tmp_path, kafka_variables(kafka_servers, topic_prefix) | arm.variables | own)
     dfo.run("migrate", "feed", "trades", "regulatory")
     dfo, producer = go_live(dfo), Producer({"bootstrap.servers": kafka_servers})
     execution = Execution(time=datetime.now(UTC), trader="LDN-FXO-1")

@@ -1,6 +1,5 @@
 import pytest
 
-from dfo_runner.cli.sandbox import sandbox_variables
 from dfo_runner.feed import migrate
 from dfo_runner.settings import Settings
 from dfo_sandbox.ice import IceServer, differences, expect, generate_book
@@ -21,7 +20,7 @@ def ice(book):
 @pytest.fixture
 def dfo(ice, tmp_path):
     """The command, set up for the sandbox, a migrated SQLite file and a folder."""
-    variables = sandbox_variables(ice) | local_variables(tmp_path)
+    variables = ice.variables | local_variables(tmp_path)
     migrate(Settings(variables))
     return Dfo(tmp_path, variables)
 

@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from dfo_runner.cli.stage import open_stage
-from dfo_runner.feed.demo import play
+from dfo_demo.environment import open_environment
+from dfo_demo.feed import play
 from dfo_sandbox.ice import Desk
 from dfo_sandbox.ice.desk import Action
 from dfo_trade_engine.errors import DfoError
@@ -65,6 +65,6 @@ def test_the_demo_fails_if_the_output_differs_from_the_book(tmp_path, monkeypatc
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Desk, "change_client_id", edit_unseen)
-    with pytest.raises(DfoError, match="does not match"), open_stage(None, None) as stage:
-        play(stage)
+    with pytest.raises(DfoError, match="does not match"), open_environment(None, None) as environment:
+        play(environment)
     assert "Unseen" in capsys.readouterr().out

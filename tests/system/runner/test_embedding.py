@@ -50,7 +50,7 @@ def test_a_host_polls_with_no_command_line_and_keeps_its_logging_and_signals(dfo
 
 def test_a_host_polls_on_a_thread_until_it_stops_it(environment, faults, monkeypatch):
     polled = threading.Event()
-    monkeypatch.setattr("dfo_runner.feed.wiring.logger.info", lambda *_, **__: polled.set())
+    monkeypatch.setattr("dfo_runner.feed.logger.info", lambda *_, **__: polled.set())
     names = run_snippet(PAGE, "In the background", serve=lambda: polled.wait(60))
     assert not names["poller"].is_alive()
     assert faults() == []

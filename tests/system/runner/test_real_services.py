@@ -5,7 +5,6 @@ from importlib.resources import files
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
 from jsonschema import Draft202012Validator
 
-from dfo_runner.cli.sandbox import sandbox_variables
 from dfo_sandbox.ice import PRODUCTS, Desk, IceServer, differences, expect, generate_book
 from tests.system.commands import Dfo, kafka_variables
 from tools.services import Kafka
@@ -41,7 +40,7 @@ def validator(name):
 def test_20000_legs_reach_kafka_exactly_and_once(tmp_path, postgres_url, kafka_servers, topic_prefix):
     book = generate_book(20_000, seed=5, mistakes=0.01, zone="Europe/London")
     with IceServer(book) as ice:
-        dfo = Dfo(tmp_path, sandbox_variables(ice) | kafka_variables(kafka_servers, topic_prefix))
+        dfo = Dfo(tmp_path, ice.variables | kafka_variables(kafka_servers, topic_prefix))
         dfo = dfo.given(DFO_DATABASE_URL=postgres_url, DFO_KAFKA_PARTITIONS="")
         assert len(dfo.run("migrate", "--json").json["topics_created"]) == 2
         assert dfo.run("migrate", "--json").json["topics_created"] == []

@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 
 from dfo_runner.feed import open_feed
 from dfo_runner.settings import Settings
-from dfo_runner.support.books import migrate, open_store
-from dfo_runner.support.wiring import STREAM, open_notifier
+from dfo_runner.support import STREAM, migrate, open_notifier, open_store
 from dfo_trade_engine.feed.domain.mapping.directory import Counterparty
 from dfo_trade_engine.feed.polling import poll
 from dfo_trade_engine.support.failure_list import Selection, snooze
@@ -59,7 +58,7 @@ class Office:
         self.clock.advance(**later)
         self.inbox.clear()
         with self.notifier(self.inbox) as service:
-            service.run_once()
+            service.run(once=True)
         return list(self.inbox)
 
     def snooze(self, leg_id, days):

@@ -1,15 +1,19 @@
+import threading
 from datetime import UTC, datetime
 from unittest.mock import Mock
 
 import pytest
-from attrs import evolve
+from sqlalchemy import update
 
+from dfo_postgres import SqlConsumerState
+from dfo_postgres.delivery.tables import leases
 from dfo_postgres.support.notices import SqlNotices
 from dfo_runner.feed import migrate
+from dfo_runner.support import STREAM
+from dfo_runner.wiring import open_engine
 from dfo_trade_engine.delivery.errors import LeaseHeldError, LeaseLostError
 from dfo_trade_engine.errors import StorageError
 from dfo_trade_engine.events.codec import decode
-from dfo_trade_engine.support.notifying import notify
 from tests.system.commands import kafka_variables
 from tests.system.support.office import MENDED, TYPO, legs_in
 
@@ -64,8 +68,8 @@ def test_a_mail_is_not_repeated_because_the_database_failed_as_it_went(office, m
             failing.setattr(SqlNotices, "note", Mock(side_effect=StorageError("The disk is full.")))
             for _ in range(2):
                 with pytest.raises(StorageError):
-                    service.run_once()
-        service.run_once()
+                    service.run(once=True)
+        service.run(once=True)
     assert legs_in(office.inbox) == [[7001]]
     assert office.notify(hours=1) == []
 
@@ -102,11 +106,14 @@ def test_the_daily_mail_goes_at_its_local_hour_even_with_nothing_to_fix(open_off
 def test_only_the_holder_of_the_lease_mails(office):
     office.book(7001, **TYPO)
     office.poll()
-    with office.notifier(office.inbox) as first:
-        with first.notifier.consumer.repo.lease() as lease, pytest.raises(LeaseHeldError):
+    with office.notifier(office.inbox) as first, open_engine(office.settings) as engine:
+        first.run(once=True)
+        with pytest.raises(LeaseHeldError):
             office.notify(hours=1)
-        with first.notifier.consumer.repo.lease(), first.open_source() as source, pytest.raises(LeaseLostError):
-            notify(first.notifier, source, lease)
+        with engine.begin() as connection:  # The first process stands still until its lease has lapsed.
+            connection.execute(update(leases).values(expires_at=datetime(2020, 1, 1, tzinfo=UTC)))
+        with SqlConsumerState(engine, STREAM).lease(), pytest.raises(LeaseLostError):
+            first.run(once=True)
     assert office.inbox == []
     assert legs_in(office.notify()) == [[7001]]
 
@@ -117,8 +124,9 @@ def test_a_process_told_to_stop_before_it_has_caught_up_sends_nothing(office):
     assert office.notify() == []
     office.clock.advance(hours=1)
     with office.notifier(office.inbox) as service:
-        assert evolve(service, notifier=evolve(service.notifier, should_stop=lambda: True)).run_once() == 0
-        assert service.run_once() == 1
+        (stopped := threading.Event()).set()
+        assert service.run(once=True, stop=stopped) == 0
+        assert service.run(once=True) == 1
 
 
 def test_every_partition_of_a_kafka_topic_is_read_first(open_office, kafka_servers, topic_prefix):
@@ -130,5 +138,5 @@ def test_every_partition_of_a_kafka_topic_is_read_first(open_office, kafka_serve
     office.poll()
     office.clock.advance(hours=1)
     with office.notifier(office.inbox, stream=f"{topic_prefix}notify") as service:
-        service.run_once()
+        service.run(once=True)
     assert legs_in(office.inbox) == [legs]

@@ -26,8 +26,8 @@ def run(office, monkeypatch):
     """Run a command in this process, on the office's clock, with no setting but the database."""
     monkeypatch.setattr("dfo_runner.cli.session.start_logging", lambda verbose: None)
     monkeypatch.setattr("gc.set_threshold", lambda _: None)
-    for name in ("failures", "show", "report"):
-        monkeypatch.setattr(f"dfo_runner.support.{name}.system_clock", office.clock)
+    for name in ("failures", "show", "support"):
+        monkeypatch.setattr(f"dfo_runner.cli.commands.{name}.system_clock", office.clock)
 
     def run(*arguments, status=0):
         variables = {"DFO_DATABASE_URL": office.variables["DFO_DATABASE_URL"]}

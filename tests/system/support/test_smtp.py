@@ -14,7 +14,10 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from dfo_mail.settings import SmtpSettings
+from dfo_postgres import SqlConsumerState
 from dfo_runner.settings import Settings
+from dfo_runner.support import STREAM
+from dfo_runner.wiring import open_engine
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.support.ports import MailError
 from dfo_trade_engine.support.settings import NotifySettings
@@ -87,7 +90,7 @@ def send(office):
 
     def send(variables, **more):
         with office.notifier(**variables | more) as service:
-            return service.run_once()
+            return service.run(once=True)
 
     return send
 
@@ -139,7 +142,7 @@ def test_a_refused_login_a_refused_mail_and_a_silent_server_lose_nothing(serve, 
 
 def test_a_refused_recipient_gets_it_later_and_the_others_only_once(serve, send, postbox, office):
     def alerts():
-        with office.notifier(office.inbox) as service, service.notifier.consumer.repo.reading() as state:
+        with open_engine(office.settings) as engine, SqlConsumerState(engine, STREAM).reading() as state:
             return [alert.kind for alert in state.alerts.all()]
 
     variables = serve() | {"DFO_NOTIFY_TO": "a@example.com, b@example.com"}

@@ -11,7 +11,7 @@ from dfo_debezium import BosSettings
 from dfo_debezium.bos import TABLES
 from dfo_debezium.testing import a_change
 from dfo_runner.settings import Settings
-from dfo_runner.treasury.entities import import_history, open_entities
+from dfo_runner.treasury import import_history, open_entities
 from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.testing import FakeClock
 from dfo_trade_engine.treasury.entities import BranchPeriod

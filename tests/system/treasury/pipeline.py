@@ -7,15 +7,12 @@ from datetime import UTC, datetime
 
 from attrs import evolve
 
-from dfo_debezium import BosSettings
+from dfo_demo.bos import BOS_VARIABLES, messages_of
 from dfo_postgres import SqlConsumerState
 from dfo_postgres.treasury.entities import SqlEntitiesTransaction
 from dfo_postgres.treasury.service import SqlServiceTransaction
 from dfo_runner.settings import Settings
-from dfo_runner.treasury import entities, service
-from dfo_runner.treasury.demo_bos import BOS_VARIABLES, messages_of
-from dfo_runner.treasury.gateway_wiring import open_gateway
-from dfo_runner.treasury.migrating import migrate
+from dfo_runner.treasury import entities_readers, migrate, open_gateway, reporting_of, service_of, service_readers
 from dfo_runner.wiring import open_engine
 from dfo_sandbox.bos import Bos
 from dfo_sandbox.quantum import Quantum
@@ -72,22 +69,21 @@ class Pipeline:
         self.clock = FakeClock(datetime(2024, 3, 4, 9, tzinfo=UTC))
         self.bos = Bos(self.clock)
         self.quantum = Quantum(folder / "quantum")
-        self.treasury = service.service_of(settings, self.clock)
-        reporting = entities._reporting(settings, self.clock)
+        self.treasury = service_of(settings, self.clock)
+        reporting = reporting_of(settings, self.clock)
         self.entities = Consumer(
             repo=SqlConsumerState(engine, "entities", SqlEntitiesTransaction),
-            readers=entities.readers_of(settings.section(BosSettings)),
+            readers=entities_readers(settings),
             handle=reporting.handle,
             clock=self.clock,
         )
         self.service = Consumer(
             repo=SqlConsumerState(engine, "treasury", SqlServiceTransaction),
-            readers=service.readers_of(settings),
+            readers=service_readers(settings),
             handle=self.treasury.handle,
             clock=self.clock,
         )
-        with self.entities.repo.work() as state:
-            reporting.start(state)
+        reporting.do_what_is_due(self.entities.repo, has_read_all=lambda: True)
         self.queues = defaultdict(list)
         """What each consumer has yet to read, by consumer and partition."""
         self.past = []
@@ -149,8 +145,7 @@ class Pipeline:
         self.treasury.do_what_is_due(self.service.repo)
 
     def seed(self, *records):
-        with self.service.repo.work() as state:
-            self.treasury.seed(records, state)
+        self.treasury.seed(records, self.service.repo)
 
     def status(self):
         with self.service.repo.reading() as state:

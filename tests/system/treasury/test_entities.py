@@ -11,9 +11,11 @@ from jsonschema import validate
 from sqlalchemy import delete, inspect
 
 from dfo_files.client_history import read_client_history
-from dfo_postgres import create_database_engine, migrate
+from dfo_postgres import SqlConsumerState, create_database_engine, migrate
 from dfo_postgres.columns import metadata
-from dfo_runner.treasury.entities import open_entities
+from dfo_postgres.treasury.entities import SqlEntitiesTransaction
+from dfo_runner.treasury import entities_readers, reporting_of
+from dfo_trade_engine.consuming import Consumer
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events import exact_json
 from tests.snippets import ROOT, run_snippet
@@ -116,28 +118,35 @@ def assert_is_the_end_of_the_story(reporter):
     assert (last["1"]["terms"]["rate"], last["5"]["status"]) == ("1.3", "deleted")
 
 
+def consumer_of(reporter):
+    """Another process of the reporter's, which is handed its records and relays nothing."""
+    reporting = reporting_of(reporter.settings)
+    repo = SqlConsumerState(reporter.engine, reporting.settings.stream, SqlEntitiesTransaction)
+    return Consumer(
+        repo=repo, readers=entities_readers(reporter.settings), handle=reporting.handle, clock=reporting.clock
+    )
+
+
 @settings(max_examples=20)
 @given(batches=deliveries())
 def test_the_end_is_the_same_for_any_interleaving_and_repetition(engine, tmp_path_factory, batches):
     reporter = Reporter(tmp_path_factory.mktemp("story"), emptied(engine))
-    with open_entities(reporter.settings, engine=engine) as service:
-        with service.service.consumer.repo.work() as state:
-            service.reporting.start(state)
-        offsets = count()
-        for batch in batches:
-            if batch is HISTORY:
-                reporter.load(*batch)
-            else:
-                service.service.consumer.consume([change.record(next(offsets)) for change in batch])
-        service.service.duty.turn()
+    reporter.run()
+    consumer, offsets = consumer_of(reporter), count()
+    for batch in batches:
+        if batch is HISTORY:
+            reporter.load(*batch)
+        else:
+            consumer.consume([change.record(next(offsets)) for change in batch])
+    reporter.run()
     assert_is_the_end_of_the_story(reporter)
 
 
 def test_processes_that_read_different_topics_at_once_see_each_others_facts(reporter):
     def follow(topic):
-        with open_entities(reporter.settings, engine=reporter.engine) as service:
-            for offset, change in enumerate(each for each in story() if each.topic == topic):
-                service.service.consumer.consume([change.record(offset)])
+        consumer = consumer_of(reporter)
+        for offset, change in enumerate(each for each in story() if each.topic == topic):
+            consumer.consume([change.record(offset)])
 
     reporter.run()
     with ThreadPoolExecutor(4) as pool:
@@ -153,8 +162,7 @@ def test_processes_that_read_different_topics_at_once_see_each_others_facts(repo
 def test_a_first_run_publishes_only_once_it_has_read_everything(reporter):
     bos = Bos()
     reporter.write(bos.client("Acme", "EPUK-ES"))
-    with open_entities(reporter.settings, engine=reporter.engine) as service:
-        service.service.consumer.consume([bos.deal("1").record()])
+    consumer_of(reporter).consume([bos.deal("1").record()])
     reporter.run(bos.allocation(1, "1", "spot_deal:1"), bos.trade("spot_deal:1", "Acme", 1))
     [event] = reporter.events
     assert (event["branch"], event["trade"]) == ("EPUK-ES", {"kind": "spot_deal", "id": "1"})

@@ -6,11 +6,9 @@ from random import Random
 
 import pytest
 
+from dfo_demo.bos import BOS_VARIABLES, messages_of, send
 from dfo_runner.settings import Settings
-from dfo_runner.treasury.demo_bos import BOS_VARIABLES, messages_of, send
-from dfo_runner.treasury.gateway_wiring import open_gateway
-from dfo_runner.treasury.migrating import migrate
-from dfo_runner.treasury.service import open_service
+from dfo_runner.treasury import migrate, open_gateway, open_service
 from dfo_runner.wiring import open_publisher, system_clock
 from dfo_sandbox.bos import Bos, differences, instruments, sums
 from dfo_sandbox.quantum import Quantum

@@ -6,10 +6,10 @@ from random import Random
 import psycopg
 from attrs import asdict
 
+from dfo_demo.bos import BOS_VARIABLES, input_topics, messages_of, send
 from dfo_quantum.settings import PLACEHOLDER_LAYOUT
 from dfo_runner.settings import Settings
-from dfo_runner.treasury.demo_bos import BOS_VARIABLES, input_topics, messages_of, send
-from dfo_runner.treasury.migrating import migrate
+from dfo_runner.treasury import migrate
 from dfo_runner.wiring import migrate_context, open_publisher, system_clock
 from dfo_sandbox.bos import Bos, differences, instruments
 from dfo_sandbox.quantum import Quantum

@@ -6,8 +6,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from dfo_trade_engine.consuming import Incoming
-from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.errors import InputError, StorageError
+from dfo_trade_engine.identifiers import storable_key
 from tests.unit.consuming.rig import STATES, STEPS, Note, Rig
 
 BAD, BUG, OUTAGE = InputError("No good."), KeyError("rate"), StorageError("Down.")

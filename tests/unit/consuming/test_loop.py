@@ -1,6 +1,6 @@
 from itertools import count
 
-from dfo_runner.stages import in_thread
+from dfo_runner.runtime.executors import in_thread
 from dfo_trade_engine.consuming import follow
 from tests.unit.consuming.rig import Rig
 

@@ -130,7 +130,7 @@ def test_versions_never_go_back_and_no_state_is_stale_whatever_befalls_the_datab
             try:
                 world.translate()
             except OutOfStepError:
-                world.recovery.restore()
+                world.restore()
                 world.translate()
     for source in ("ICE", "BOS"):
         # A run that was in doubt may be sent again, as the same bytes.
@@ -154,7 +154,7 @@ def test_the_side_cannot_change_on_a_topic(published, database_lost):
     before = published.values
     if database_lost:
         published.state.restore({})
-        published.recovery.restore()
+        published.restore()
     published.side = "ebury"
     change_both(published, 3)
     with pytest.raises(SettingsError, match="DFO_TRADES_BUY_SELL_SIDE=counterparty"):
@@ -165,10 +165,10 @@ def test_the_side_cannot_change_on_a_topic(published, database_lost):
 def test_a_lost_topic_is_refilled_with_each_last_event(published):
     last = {event.id: value for event, value in zip(published.events, published.values, strict=True)}
     published.broker.topics.clear()
-    for attempt in (published.translate, published.recovery.restore):
+    for attempt in (published.translate, published.restore):
         with pytest.raises(OutOfStepError, match="dfo translate republish"):
             attempt()
-    assert published.recovery.republish() == 2
+    assert published.republish() == 2
     assert sorted(published.values) == sorted(last.values())
 
 
@@ -178,7 +178,7 @@ def test_an_old_database_cannot_republish_over_newer_events(published):
     published.translate()
     published.state.restore(backup)
     with pytest.raises(OutOfStepError, match="dfo translate restore"):
-        published.recovery.republish()
+        published.republish()
     assert len(published.values) == 6
 
 
@@ -186,7 +186,7 @@ def test_versions_carry_on_in_a_renamed_topic(published):
     published.topic = "renamed"
     with pytest.raises(WrongBindingError, match="dfo translate rebind"):
         published.translate()
-    assert published.recovery.rebind() == 2
+    assert published.rebind() == 2
     change_both(published, 3)
     published.translate()
     assert sorted(traders(published)) == [(2, "2"), (2, "2"), (3, "3"), (3, "3")]
@@ -194,9 +194,9 @@ def test_versions_carry_on_in_a_renamed_topic(published):
 
 def test_a_stray_message_does_not_bar_a_restore(published):
     published.broker.topics["trades"].append(Message("trades", "x", b"hello"))
-    assert published.recovery.restore() == 4
+    assert published.restore() == 4
 
 
 def test_recovery_waits_for_a_running_translator_to_stop(published):
     with published.state.lease(), pytest.raises(LeaseHeldError, match="Stop `dfo translate`"):
-        published.recovery.restore()
+        published.restore()

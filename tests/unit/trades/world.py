@@ -1,5 +1,6 @@
 """The translator in memory, with ways to feed it and to read what it published."""
 
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -7,9 +8,11 @@ from dfo_debezium import BosSettings, changes_of
 from dfo_debezium.bos import FORWARD_DEALS, SPOT_DEALS
 from dfo_debezium.testing import a_change
 from dfo_trade_engine.consuming import Consumer, follow
-from dfo_trade_engine.consuming.recovery import Recovery
+from dfo_trade_engine.consuming.recovery import last_published, restore
 from dfo_trade_engine.delivery.duty import RelayDuty
+from dfo_trade_engine.delivery.lease import require_lease
 from dfo_trade_engine.delivery.messages import Message
+from dfo_trade_engine.delivery.recovery import Recovery
 from dfo_trade_engine.events.codec import decode, encode
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
 from dfo_trade_engine.events.trade_update import TradeUpdate
@@ -98,15 +101,25 @@ class World:
             duty.turn()
             duty.close()
 
-    @property
-    def recovery(self):
-        return Recovery(
-            repo=self.state,
-            publisher=InMemoryPublisher(self.broker),
-            outputs={self.topic: TradeUpdate},
-            command="dfo translate",
-            clock=self.clock,
-        )
+    @contextmanager
+    def _recovery(self):
+        with require_lease(self.state) as lease:
+            publisher = InMemoryPublisher(self.broker)
+            yield Recovery(
+                repo=self.state, publisher=publisher, lease=lease, topics=[self.topic], command="dfo translate"
+            )
+
+    def restore(self):
+        with self._recovery() as recovery:
+            return restore(recovery, {self.topic: TradeUpdate}, self.clock())
+
+    def republish(self):
+        with self._recovery() as recovery:
+            return recovery.republish({self.topic: TradeUpdate}, last_published)
+
+    def rebind(self):
+        with self._recovery() as recovery:
+            return recovery.rebind({self.topic: TradeUpdate}, last_published)
 
     @property
     def values(self):

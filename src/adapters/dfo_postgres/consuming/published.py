@@ -8,7 +8,7 @@ from dfo_postgres.columns import INT64, NAME, metadata
 from dfo_postgres.consuming import tables
 from dfo_postgres.consuming.state import SqlConsumerTransaction
 from dfo_postgres.session import SqlSession
-from dfo_trade_engine.consuming.publishing import Output
+from dfo_trade_engine.delivery.messages import Output
 
 published = Table(
     "dfo_consumer_published",

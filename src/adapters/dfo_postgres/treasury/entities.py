@@ -11,6 +11,7 @@ from dfo_postgres.session import SqlSession
 from dfo_trade_engine.consuming.held_messages import DEAD_LETTERS
 from dfo_trade_engine.treasury.entities import BranchPeriod, Placement
 from dfo_trade_engine.treasury.entities.ports import BROKER_DEAL, CLIENT, Fact
+from dfo_trade_engine.treasury.entities.waiting import NO_INPUT
 
 facts = Table(
     "dfo_treasury_facts",
@@ -125,6 +126,16 @@ class SqlEntitiesTransaction(SqlPublishingTransaction):
         self.history = SqlImportedHistory(session)
         self.placements = SqlPlacements(session)
         self.waiting = SqlPublishingTransaction(session, f"{stream}.waiting")
+
+    # One row is both the lock and the mark. Every release locks it, so they take turns during an upgrade too.
+    def lock(self) -> None:
+        self.waiting.positions.lock([NO_INPUT])
+
+    def has_started(self) -> bool:
+        return self.waiting.positions.get([NO_INPUT])[NO_INPUT] > 0
+
+    def mark_started(self) -> None:
+        self.waiting.positions.save({NO_INPUT: 1})
 
     def start_over(self) -> None:
         """Clients' past stays, since their topic may no longer hold it."""

@@ -11,7 +11,7 @@ from dfo_postgres.consuming import SqlConsumerTransaction
 from dfo_postgres.session import READING, SqlSession
 from dfo_postgres.transactions import transaction
 from dfo_postgres.treasury.gateway_tables import cut_overs, entries, files
-from dfo_trade_engine.consuming.triage import storable_key
+from dfo_trade_engine.identifiers import storable_key
 from dfo_trade_engine.treasury.gateway.records import (
     STREAMS,
     DeliveryStatus,

@@ -122,6 +122,10 @@ class SqlServiceTransaction(SqlConsumerTransaction):
         self.switches = SqlSwitches(session)
         self.failures = SqlOpenFailures(session)
 
+    def lock(self) -> None:
+        # Every release locks this row, so they take turns during an upgrade too.
+        self.gate.prerequisites.lock(["the ledger"])
+
     def all_positions(self) -> Mapping[str, int]:
         rows = self._session.rows(select(positions).filter_by(stream=self._stream))
         return {f"{row.topic}/{row.partition_number}": row.next_offset for row in rows}

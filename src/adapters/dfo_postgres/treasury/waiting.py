@@ -1,5 +1,6 @@
 """What the treasury streams are waiting for."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from attrs import frozen
@@ -22,7 +23,7 @@ class Wait:
     """The key of one of the items."""
 
 
-def longest_waits(engine: Engine, limit: int) -> list[Wait]:
+def longest_waits(engine: Engine, streams: Collection[str], limit: int) -> list[Wait]:
     since = func.min(held.c.since).label("since")
     query = select(
         held.c.stream,
@@ -31,7 +32,7 @@ def longest_waits(engine: Engine, limit: int) -> list[Wait]:
         func.count().filter(held.c.kind == "dead").label("dead"),
         since,
         func.min(held.c.key).label("example"),
-    ).where(held.c.waits_for.is_not(None), held.c.stream.contains("treasury"))
+    ).where(held.c.waits_for.is_not(None), held.c.stream.in_(streams))
     groups = (held.c.stream, held.c.waits_for)
     with transaction(engine, READING) as session:
         return [

@@ -2,11 +2,14 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 import msgspec
+
+from dfo_trade_engine.errors import SettingsError
 
 
 def printable(text: str) -> str:
@@ -28,14 +31,34 @@ def say_json(document: bytes) -> None:
     click.echo(document)
 
 
-def show(result: Mapping[str, object], *lines: str, as_json: bool) -> None:
-    """Print a result either for programs or for people."""
-    if as_json:
-        say_json(msgspec.json.encode(result))
-    else:
-        for line in lines:
-            say(line)
+class Result:
+    """What a command has to say: a document for programs, lines for people, and its exit status."""
+
+    def __init__(self, document: Mapping[str, object], *lines: str, status: int = 0) -> None:
+        self.document, self.lines, self.status = document, lines, status
+
+    def show(self, *, as_json: bool) -> None:
+        if as_json:
+            say_json(msgspec.json.encode(self.document))
+        else:
+            for line in self.lines:
+                say(line)
+
+
+def table_of(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
+    if not rows:
+        return ["Nothing is held."]
+    cells = [[printable(str(cell)) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells]
 
 
 def _escape(character: str) -> str:
     return json.dumps(character)[1:-1]
+
+
+def write_file(path: Path, text: str, encoding: str = "utf-8") -> None:
+    try:
+        path.write_bytes(text.encode(encoding))
+    except OSError as error:
+        raise SettingsError(f"Cannot write to {path}: {error.strerror}.") from None

@@ -1,49 +1,71 @@
 """Every command and context, by name. Nothing here is imported until it is run."""
 
-COMMANDS = {
-    "demo": ("dfo_runner.cli.demo:demo", "Show the whole job on a sandbox, with no set-up."),
-    "migrate": ("dfo_runner.cli.migrate:migrate", "Create or upgrade tables and topics."),
-    "poll": ("dfo_runner.feed.commands:poll", "Publish what has changed in ICE, once."),
-    "run": ("dfo_runner.feed.running:run", "Poll until stopped."),
-    "check": ("dfo_runner.feed.checking:check", "Try the settings, the database, the topics and ICE."),
-    "status": ("dfo_runner.feed.status:status", "Show how far the feed has come, and what needs attention."),
-    "monitor": ("dfo_runner.monitoring.commands:monitor", "Serve the database's metrics until stopped."),
-    "map": ("dfo_runner.feed.mapping:map_file", "Validate and map saved ICE legs, with no services."),
-    "backfill": ("dfo_runner.feed.commands:backfill", "Read a past range again, leaving the cursor alone."),
-    "reconcile": ("dfo_runner.feed.commands:reconcile", "Compare every leg with ICE now."),
-    "confirm": ("dfo_runner.feed.recovery:confirm", "Let through a mass change that the brake holds."),
-    "restore": ("dfo_runner.feed.recovery:restore", "Rebuild the database from the topics."),
-    "republish": ("dfo_runner.feed.recovery:republish", "Refill the topics from the database."),
-    "rebind": ("dfo_runner.feed.recovery:rebind", "Move to the ICE host and destination now configured."),
-    "notify": ("dfo_runner.support.notify:notify", "Mail support the legs to fix, and a daily report."),
-    "failures": ("dfo_runner.support.failures:failures", "List the legs to fix, or snooze some."),
-    "show": ("dfo_runner.support.show:show", "Show what was last published for a leg, and why it is held."),
-    "report": ("dfo_runner.support.report:report", "Write a page on data quality."),
-    "translate": ("dfo_runner.trades.commands:translate", "Publish every source's trades as one kind of event."),
-    "treasury": ("dfo_runner.treasury.commands:treasury", "Report to Quantum, the treasury management system."),
-    "regulatory": ("dfo_runner.regulatory.commands:regulatory", "Report transactions to an ARM, under MiFID II."),
-    "held": ("dfo_runner.consuming.held:held", "List, replay or discard the messages that consumers hold."),
-    "sandbox": ("dfo_runner.cli.sandbox:sandbox", "Serve a stand-in for an outside system."),
-}
-"""The click command, and its line in `dfo --help`."""
+from collections.abc import Mapping
 
-DEFAULT_CONTEXT = "feed"
+type Registry = Mapping[str, Mapping[str, tuple[str, str]]]
+"""Under each heading of `--help`, each command's place in `dfo_runner.cli.commands` and its line."""
 
-MIGRATIONS = {
-    "feed": "dfo_runner.feed.wiring:migrate",
-    "consuming": "dfo_runner.consuming.wiring:migrate",
-    "trades": "dfo_runner.trades.wiring:migrate",
-    "treasury": "dfo_runner.treasury.migrating:migrate",
-    "support": "dfo_runner.support.books:migrate",
-    "regulatory": "dfo_runner.regulatory.wiring:migrate",
+COMMANDS: Registry = {
+    "To try it out": {
+        "demo": ("setup:demo", "Show the whole job on a sandbox, with no set-up."),
+        "sandbox": ("sandbox:sandbox", "Serve a stand-in for an outside system."),
+        "map": ("mapping:map_file", "Validate and map saved ICE legs, with no services."),
+    },
+    "For operators": {
+        "migrate": ("setup:migrate", "Create or upgrade tables and topics."),
+        "check": ("check:check", "Try the settings, the database, the topics and ICE."),
+        "run": ("feed:run", "Poll ICE until stopped."),
+        "poll": ("feed:poll", "Publish what has changed in ICE, once."),
+        "translate": ("translate:translate", "Publish every source's trades as one kind of event."),
+        "status": ("status:status", "Show how far the feed has come, and what needs attention."),
+        "monitor": ("status:monitor", "Serve the database's metrics until stopped."),
+    },
+    "For operators, to put things right": {
+        "backfill": ("feed:backfill", "Read a past range again, leaving the cursor alone."),
+        "reconcile": ("feed:reconcile", "Compare every leg with ICE now."),
+        "confirm": ("feed:confirm", "Let through a mass change that the brake holds."),
+        "restore": ("feed:restore", "Rebuild the database from the topics."),
+        "republish": ("feed:republish", "Refill the topics from the database."),
+        "rebind": ("feed:rebind", "Move to the ICE host and destination now configured."),
+        "held": ("held:held", "List, replay or discard the messages that consumers hold."),
+    },
+    "For support": {
+        "failures": ("failures:failures", "List the legs to fix, or snooze some."),
+        "show": ("show:show", "Show what was last published for a leg, and why it is held."),
+        "report": ("support:report", "Write a page on data quality."),
+        "notify": ("support:notify", "Mail support the legs to fix, and a daily report."),
+    },
+    "For treasury and compliance": {
+        "treasury": ("treasury:treasury", "Report to Quantum, the treasury management system."),
+        "regulatory": ("regulatory:regulatory", "Report transactions under MiFID II."),
+    },
 }
-"""Each takes `Settings` and returns the names of the topics that it created."""
+
+TREASURY_COMMANDS: Registry = {
+    "The three services": {
+        "entities": ("treasury.entities:entities", "Publish each broker deal's entity and branch."),
+        "service": ("treasury.service:service", "Publish instruments for Quantum, in order."),
+        "gateway": ("treasury.gateway:gateway", "Deliver instruments as QXT files, to a shadow or Quantum."),
+    },
+    "To look": {
+        "status": ("treasury.inquiry:status", "Show the owners, and what has not reached Quantum."),
+        "waiting": ("treasury.inquiry:waiting", "Show what waits for what, and since when."),
+        "trace": ("treasury.inquiry:trace", "Follow a record back to its sources."),
+        "files": ("treasury.gateway:files", "List the files that have failed or are on their way."),
+        "compare": ("treasury.gateway:compare", "Compare our files with the legacy ones, by record."),
+    },
+    "To act": {
+        "import-history": ("treasury.entities:import_history", "Load clients' past branches."),
+        "seed": ("treasury.service:seed", "Name records that Quantum had before the service."),
+        "switch": ("treasury.service:switch", "Move a type from BOS to the service, or back."),
+        "retry": ("treasury.gateway:retry", "Send again what was in a file that Quantum refused."),
+    },
+}
+
+MIGRATIONS = ("feed", "consuming", "trades", "treasury", "support", "regulatory")
+"""Each is a module of `dfo_runner` whose `migrate` takes `Settings` and returns the topics that it created."""
 
 DEFAULT_MIGRATIONS = ("feed", "consuming", "support")
 
-DEMOS = {
-    "feed": "dfo_runner.feed.demo:play",
-    "regulatory": "dfo_runner.regulatory.demo:play",
-    "treasury": "dfo_runner.treasury.demo:play",
-}
-"""Each takes a `Stage`, and raises a `DfoError` if its result is wrong."""
+DEMOS = ("feed", "regulatory", "treasury")
+"""Each is a module of `dfo_demo` whose `play` takes a `DemoEnvironment`, and raises if its result is wrong."""

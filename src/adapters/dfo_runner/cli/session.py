@@ -4,14 +4,15 @@ import logging
 import signal
 import sys
 import threading
-from collections.abc import Callable, Mapping
-from functools import cached_property, update_wrapper
+from collections.abc import Callable
+from functools import cached_property, update_wrapper, wraps
 from typing import Any
 
 import click
 
 from dfo_runner.cli.logs import start_logging
-from dfo_runner.cli.options import common_options, common_value
+from dfo_runner.cli.options import common_options, common_value, json_option
+from dfo_runner.cli.output import Result
 from dfo_runner.settings import Settings
 from dfo_trade_engine.errors import DfoError, SettingsError
 
@@ -53,14 +54,14 @@ def command(function: Callable[..., None]) -> click.Command:
     return common_options(click.command(update_wrapper(invoke, function)))
 
 
-def with_subcommands(name: str, own: click.Command, others: Mapping[str, click.Command]) -> click.Group:
-    """Make a group that runs `own` when none of the others is named."""
+def reporting(function: Callable[..., Result]) -> click.Command:
+    """Like `command`, for a function that returns what to print. It gains `--json`."""
 
-    def invoke(**options: Any) -> None:
-        assert own.callback
-        if not click.get_current_context().invoked_subcommand:
-            own.callback(**options)
+    @wraps(function)
+    def report(session: Session, as_json: bool, **options: Any) -> None:
+        result = function(session, **options)
+        result.show(as_json=as_json)
+        if result.status:
+            sys.exit(result.status)
 
-    return click.Group(
-        name, dict(others), invoke_without_command=True, callback=invoke, params=own.params, help=own.help
-    )
+    return command(json_option(report))

@@ -2,4 +2,4 @@
 
 import click
 
-once_option = click.option("--once", is_flag=True, help="Stop at the end of the topics.")
+once_option = click.option("--once", is_flag=True, help="Do what there is to do now, and stop.")

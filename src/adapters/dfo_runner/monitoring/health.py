@@ -20,8 +20,20 @@ class Health:
         self._last_beat: float | None = None
         """None between turns."""
         self._trouble: str | None = "starting"
-        self.standing_by = False
+        self._death: str | None = None
+        self._stands_by = False
+        self._sides: dict[object, Health] = {}
         self.errors = Counter[str]()
+
+    def side(self, name: object) -> Health:
+        """Return the health of a loop on another thread, which from now on counts towards this one's."""
+        side = Health(self._stall_seconds, self._timer)
+        side._trouble, side.errors = None, self.errors
+        self._sides = self._sides | {name: side}
+        return side
+
+    def ended(self, error: BaseException) -> None:
+        self._death = f"ended by {type(error).__name__}"
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -30,11 +42,11 @@ class Health:
         try:
             yield
         except LeaseHeldError:
-            self._trouble, self.standing_by = None, True
+            self._trouble, self._stands_by = None, True
             raise
         except Exception as error:
             # The name alone: a message may quote a trade, and the endpoints ask for no login.
-            self._trouble, self.standing_by = f"failing with {type(error).__name__}", False
+            self._trouble, self._stands_by = f"failing with {type(error).__name__}", False
             self.errors[type(error).__name__] += 1
             raise
         else:
@@ -49,12 +61,19 @@ class Health:
     def succeeded(self) -> None:
         """Say that a piece of a long turn is done."""
         self.beat()
-        self._trouble, self.standing_by = None, False
+        self._trouble, self._stands_by = None, False
+
+    @property
+    def standing_by(self) -> bool:
+        return any(each._stands_by for each in self._loops())
 
     def why_not_alive(self) -> str | None:
-        last_beat = self._last_beat
-        silence = 0 if last_beat is None else self._timer() - last_beat
-        return f"stuck for {silence:.0f} s" if silence > self._stall_seconds else None
+        beats = [beat for each in self._loops() if (beat := each._last_beat) is not None]
+        silence = self._timer() - min(beats) if beats else 0
+        return self._death or (f"stuck for {silence:.0f} s" if silence > self._stall_seconds else None)
 
     def why_not_ready(self) -> str | None:
-        return self.why_not_alive() or self._trouble
+        return self.why_not_alive() or next(filter(None, (each._trouble for each in self._loops())), None)
+
+    def _loops(self) -> list[Health]:
+        return [self, *self._sides.values()]

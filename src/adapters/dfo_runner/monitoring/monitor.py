@@ -7,14 +7,14 @@ from functools import partial
 from http import HTTPStatus
 from typing import Literal, NamedTuple
 
-from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
-from prometheus_client.metrics_core import Metric
+lazy from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
+lazy from prometheus_client.metrics_core import Metric
 
 from dfo_runner.monitoring.health import Health
-from dfo_runner.monitoring.server import serving
 from dfo_runner.monitoring.settings import MonitorSettings
 from dfo_runner.settings import Settings
 from dfo_trade_engine.errors import DfoError
+lazy from dfo_runner.monitoring.server import serving
 
 logger = logging.getLogger(__name__)
 
@@ -70,10 +70,10 @@ class Monitor:
 
 
 @contextmanager
-def open_monitor(settings: Settings, command: str, *, patience_seconds: float = 0) -> Iterator[Monitor]:
-    """Serve the endpoints through the block. `patience_seconds` is how long the work may rightly wait in silence."""
+def open_monitor(settings: Settings, command: str, *, health: Health | None = None) -> Iterator[Monitor]:
+    """Serve the endpoints through the block."""
     section = settings.section(MonitorSettings)
-    monitor = Monitor(command, Health(section.stall_seconds + patience_seconds))
+    monitor = Monitor(command, health or Health(section.stall_seconds))
     registry = CollectorRegistry(auto_describe=False)
     registry.register(monitor)
     ProcessCollector(registry=registry)

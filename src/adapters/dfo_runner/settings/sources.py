@@ -107,4 +107,4 @@ def _once_each(found: Iterable[tuple[Option, Given]]) -> dict[Option, Given]:
 
 def _suggestion(name: str, known: Iterable[str]) -> str:
     close = get_close_matches(name, list(known), n=1)
-    return f"Did you mean {close[0]}?" if close else "docs/settings.md lists them all."
+    return f"Did you mean {close[0]}?" if close else "docs/reference/settings.md lists them all."

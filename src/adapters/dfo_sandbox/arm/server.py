@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple, Self
 from urllib.parse import parse_qs, urlsplit
 
-from dfo_sandbox.arm.references import invent_reference
+from dfo_sandbox.arm.references import FIRM_LEI, invent_reference
 from dfo_sandbox.arm.register import Register, read_records
 
 _WINDOW_SECONDS = 60
@@ -76,6 +76,12 @@ class ArmServer:
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self._http.server_port}"
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The settings with which the product reaches it, as the firm that it knows."""
+        firm = {"DFO_REGULATORY_LEI": FIRM_LEI, "DFO_REGULATORY_COUNTRY": "GB"}
+        return {"DFO_ARM_URL": self.url, "DFO_REFERENCE_URL": f"{self.url}/reference", **firm}
 
     def _submit(self, file_id: str, xml: bytes) -> _Reply | None:
         self.on_step("arrived")

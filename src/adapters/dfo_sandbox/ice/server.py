@@ -63,6 +63,12 @@ class IceServer:
         """Scheme, host and port. The calls are under `/IPA/Api/v1/`."""
         return f"http://127.0.0.1:{self.port}"
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """The settings with which the product reaches it."""
+        login = {"DFO_ICE_USERNAME": self.username, "DFO_ICE_PASSWORD": self.password}
+        return {"DFO_ICE_URL": self.url, **login, "DFO_ICE_TIMEZONE": self.book.zone.key}
+
     def script(self, call: str, *replies: Reply, times: int = 1) -> None:
         """Answer the next requests of one call with these replies, `times` over, then honestly again."""
         if call not in CALLS:

@@ -11,7 +11,7 @@ from dfo_trade_engine.feed.feed import Feed
 from dfo_trade_engine.feed.ice.search import Lister, Listing, joined
 from dfo_trade_engine.feed.ice.selection import Selection
 from dfo_trade_engine.feed.ports import FeedTransaction
-from dfo_trade_engine.feed.sync.progress import update_progress
+from dfo_trade_engine.feed.progress import update_progress
 from dfo_trade_engine.identifiers import IceLegId
 
 

@@ -6,7 +6,7 @@ from dfo_trade_engine.feed.domain.ledger.brake import drastic_names
 from dfo_trade_engine.feed.domain.mapping.directory import Directory
 from dfo_trade_engine.feed.feed import Feed
 from dfo_trade_engine.feed.ports import FeedTransaction
-from dfo_trade_engine.feed.sync.progress import update_progress
+from dfo_trade_engine.feed.progress import update_progress
 from dfo_trade_engine.operations.alerts import Alert
 
 DIRECTORY_BRAKE = "directory-brake"

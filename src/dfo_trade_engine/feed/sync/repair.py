@@ -6,8 +6,8 @@ from functools import partial
 
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.feed.ice.selection import Selection
+from dfo_trade_engine.feed.progress import update_progress
 from dfo_trade_engine.feed.sync.brake import apply_brake
-from dfo_trade_engine.feed.sync.progress import update_progress
 from dfo_trade_engine.feed.sync.sync import sync
 from dfo_trade_engine.feed.sync.turn import Run
 from dfo_trade_engine.identifiers import IceLegId

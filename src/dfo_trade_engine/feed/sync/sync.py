@@ -6,10 +6,9 @@ from functools import partial
 
 from dfo_trade_engine.delivery.messages import Message
 from dfo_trade_engine.events.codec import encode
-from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.feed.domain.ledger.decisions import Changes, Known, Occasion, decide
 from dfo_trade_engine.feed.domain.ledger.outcomes import Outcome, outcome_of, outcomes_of
-from dfo_trade_engine.feed.domain.ledger.records import LedgerEntry, Sighting
+from dfo_trade_engine.feed.domain.ledger.records import Sighting
 from dfo_trade_engine.feed.domain.mapping.directory import Directory
 from dfo_trade_engine.feed.domain.mapping.mapper import map_leg, unreadable
 from dfo_trade_engine.feed.feed import Feed, Step
@@ -17,7 +16,7 @@ from dfo_trade_engine.feed.ice.fetch import Fetched, Fetcher
 from dfo_trade_engine.feed.ice.search import Lister
 from dfo_trade_engine.feed.ice.selection import Selection
 from dfo_trade_engine.feed.ports import FeedTransaction
-from dfo_trade_engine.feed.sync.progress import update_progress
+from dfo_trade_engine.feed.progress import update_progress
 from dfo_trade_engine.feed.sync.turn import Run
 from dfo_trade_engine.identifiers import IceLegId
 from dfo_trade_engine.stages import failing_last, through
@@ -103,23 +102,16 @@ def evaluate(
     return decide(outcomes, sorted(fetched.absent - withheld), known, occasion)
 
 
-def update_message(feed: Feed, entry: LedgerEntry) -> Message:
-    return Message(feed.settings.topics.ice_trade_updates, entry.id, entry.event)
-
-
-def failure_message(feed: Feed, failure: IceTradeFailure) -> Message:
-    return Message(feed.settings.topics.ice_trade_failures, failure.key, encode(failure))
-
-
 def _save(feed: Feed, state: FeedTransaction, changes: Changes, selection: Selection) -> None:
+    updates, failures = feed.topics
     state.ledger.save(changes.entries)
     state.sightings.save(changes.sightings)
     state.failures.save(changes.failures)
     if freed := changes.freed_ids:
         state.sightings.mark("recheck", was=[None], waiting_for=freed)
     state.outbox.append(
-        [update_message(feed, entry) for entry in changes.issued]
-        + [failure_message(feed, failure) for failure in changes.failures]
+        [Message(updates, entry.id, entry.event) for entry in changes.issued]
+        + [Message(failures, failure.key, encode(failure)) for failure in changes.failures]
     )
     if selection.listing:
         # Bound only now that ICE has answered, so that a mistyped host name binds nothing.

@@ -6,7 +6,8 @@ from contextlib import AbstractContextManager, contextmanager
 from attrs import define
 
 from dfo_trade_engine.delivery.binding import verify
-from dfo_trade_engine.delivery.errors import LeaseHeldError, WrongBindingError
+from dfo_trade_engine.delivery.errors import WrongBindingError
+from dfo_trade_engine.delivery.lease import require_lease
 from dfo_trade_engine.delivery.relay import Relay
 from dfo_trade_engine.feed.domain.mapping.directory import Directory
 from dfo_trade_engine.feed.feed import Feed, Report
@@ -35,9 +36,7 @@ class Run:
 
 @contextmanager
 def leased(feed: Feed) -> Iterator[Relay]:
-    with feed.repo.lease() as lease:
-        if lease is None:
-            raise LeaseHeldError("Another process holds the feed's lease. Try again when it has finished.")
+    with require_lease(feed.repo, "Another process holds the feed's lease. Try again when it has finished.") as lease:
         yield Relay(repo=feed.repo, publisher=feed.publisher, lease=lease)
 
 

@@ -3,8 +3,8 @@
 import re
 from decimal import Context, Decimal
 
-from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.events.trade_update import Money, Payment, Product, Settlement, Side, TradeUpdate
+from dfo_trade_engine.identifiers import storable_key
 from dfo_trade_engine.regulatory.domain.identifiers import trn_of
 from dfo_trade_engine.regulatory.domain.records import Amount, Terms
 

@@ -63,3 +63,11 @@ class EntitiesTransaction(PublishingTransaction, Protocol):
     @property
     def waiting(self) -> ConsumerTransaction:
         """A stream of its own, which holds a note of each deal that cannot be placed yet."""
+
+    def lock(self) -> None:
+        """Make other writers wait until this transaction ends, so that each sees the others' facts."""
+
+    def has_started(self) -> bool:
+        """Say whether BOS has been read to its end since the database was made or last restored."""
+
+    def mark_started(self) -> None: ...

@@ -1,6 +1,7 @@
 """Keeps `BrokerDealEburyEntity` true as BOS's changes and imported history arrive, in any order."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import batched
 
@@ -8,31 +9,34 @@ from attrs import frozen
 
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.consuming.changes import RowChange, without_stale_snapshots
+from dfo_trade_engine.consuming.ports import ConsumerRepo
 from dfo_trade_engine.consuming.publishing import publish
-from dfo_trade_engine.consuming.records import Record
+from dfo_trade_engine.consuming.records import Reader, Record
+from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.broker_deal_entity import BrokerDealEburyEntity
 from dfo_trade_engine.events.codec import decode
+from dfo_trade_engine.identifiers import storable_key
+from dfo_trade_engine.paging import PAGE, pages
 from dfo_trade_engine.treasury.entities.history import BranchPeriod
 from dfo_trade_engine.treasury.entities.placing import place_deals
 from dfo_trade_engine.treasury.entities.ports import CLIENT, EntitiesTransaction
 from dfo_trade_engine.treasury.entities.recording import BrokerDeal, record
 from dfo_trade_engine.treasury.entities.rule import EntitySettings, Placement
 from dfo_trade_engine.treasury.entities.timestamps import Stamp, stamps_of
-from dfo_trade_engine.treasury.entities.waiting import TURN, UNREADABLE, note_waiting
+from dfo_trade_engine.treasury.entities.waiting import UNREADABLE, note_waiting
 
-_PAGE = 2_000
 _ALL = 2**31 - 1
 
 
 @frozen(kw_only=True)
 class Reporting:
-    """Nothing is published until `start`, since a half-read BOS would show allocated deals as having no trade."""
+    """Nothing is published until BOS is read, since a half-read BOS would show allocated deals as having no trade."""
 
     topic: str
     settings: EntitySettings
     clock: Clock
-    deal_named_by: Callable[[Record], str | None]
-    """Given a dead letter, returns the broker deal if it is an allocation and that much of it can be read."""
+    allocation_readers: Mapping[str, Reader[RowChange]]
+    """By topic. They read only an allocation's broker deal, so they can often make sense of a dead letter."""
 
     def handle(self, changes: Sequence[RowChange], state: EntitiesTransaction) -> None:
         has_started = _take_turn(state)
@@ -50,32 +54,29 @@ class Reporting:
         affected = state.placements.resting_on((), {period.client_id for period in periods}, None)
         return self._refresh(affected, state, corrected_at=self.clock())
 
-    def has_started(self, state: EntitiesTransaction) -> bool:
-        return state.waiting.positions.get([TURN])[TURN] > 0
+    def do_what_is_due(self, repo: ConsumerRepo[EntitiesTransaction], has_read_all: Callable[[], bool]) -> None:
+        """Start publishing once all of BOS's topics are read. From then on, review the deals that wait."""
+        with repo.reading() as state:
+            has_started = state.has_started()
+            is_due = has_started and self._due(state)
+        if is_due or (not has_started and has_read_all()):
+            with repo.work() as state:
+                if _take_turn(state):
+                    self._refresh(self._due(state), state)
+                elif not has_started:
+                    self._start(state)
 
-    def start(self, state: EntitiesTransaction) -> None:
-        """Place every deal, and publish from now on. Call it on reaching the end of BOS's topics."""
-        if not _take_turn(state):
-            after = ""
-            while page := state.facts.broker_deals(after, _PAGE):
-                self._refresh(page, state, corrected_at=self.clock())
-                after = page[-1]
-            state.waiting.positions.save({TURN: 1})
-
-    def is_due(self, state: EntitiesTransaction) -> bool:
-        return self.has_started(state) and bool(self._due(state))
-
-    def review(self, state: EntitiesTransaction) -> None:
-        """Raise the alert for deals that have waited too long, and take account of dead letters made or mended."""
-        if _take_turn(state):
-            self._refresh(self._due(state), state)
+    def _start(self, state: EntitiesTransaction) -> None:
+        for page in pages(state.facts.broker_deals, "", str):
+            self._refresh(page, state, corrected_at=self.clock())
+        state.mark_started()
 
     def _refresh(self, ids: Collection[str], state: EntitiesTransaction, corrected_at: datetime | None = None) -> int:
         """`corrected_at` dates a change to a published deal that no change in BOS has caused."""
         sent = 0
         unreadable = self._unreadable(state) if ids else set()
         limit = timedelta(hours=self.settings.wait_limit_hours)
-        for page in batched(sorted(ids), _PAGE):
+        for page in batched(sorted(ids), PAGE):
             deals, placements = place_deals(page, unreadable, state, self.settings)
             state.placements.replace(page, placements)
             waits = {each: placements.get(each, Placement()).waits_for for each in page}
@@ -96,17 +97,25 @@ class Reporting:
 
     def _unreadable(self, state: EntitiesTransaction) -> set[str]:
         """Return the deals with an allocation among the dead letters, which must not pass for having no trade."""
-        return set(filter(None, (self.deal_named_by(each.record) for each in state.held.page(0, _ALL, "dead"))))
+        return set(filter(None, (self._deal_named_by(each.record) for each in state.held.page(0, _ALL, "dead"))))
+
+    def _deal_named_by(self, record: Record) -> str | None:
+        with suppress(InputError):
+            if (read := self.allocation_readers.get(record.partition.topic)) and (incoming := read(record)):
+                return storable_key(str(incoming.event.values.get("broker_deal_id") or "").strip())
+        return None
 
     def _due(self, state: EntitiesTransaction) -> set[str]:
+        """Return the deals that have waited too long, and those whose dead letters were made or mended."""
         noted = {note.key for note in state.waiting.held.waiting_for([UNREADABLE], _ALL)}
-        overdue = {note.key for note in state.waiting.held.due(self.clock(), _PAGE)}
+        overdue = {note.key for note in state.waiting.held.due(self.clock(), PAGE)}
         return overdue | (noted ^ self._unreadable(state))
 
 
 def _take_turn(state: EntitiesTransaction) -> bool:
     """Say whether publishing has started."""
-    return state.waiting.positions.lock([TURN])[TURN] > 0
+    state.lock()
+    return state.has_started()
 
 
 def _next_event(

@@ -10,8 +10,8 @@ from dfo_trade_engine.consuming.held_messages import update_alert
 from dfo_trade_engine.consuming.ports import ConsumerTransaction
 from dfo_trade_engine.consuming.records import Held, Partition, Record
 
-TURN = Partition("broker deals", "", 0)
-"""Its lock makes writers take turns, so that each sees the others' facts. Its position is 1 once BOS is read."""
+NO_INPUT = Partition("broker deals", "", 0)
+"""Stands for the place of a note, which comes from no message."""
 UNREADABLE = "dead-letter"
 
 _REASONS = {
@@ -30,7 +30,7 @@ def note_waiting(waits: Mapping[str, str | None], store: ConsumerTransaction, no
             reason = _REASONS.get(kind, f"BOS has sent no complete {kind} with this id.")
             note = old.get(deal_id) or Held(
                 key=deal_id,
-                record=Record(TURN, 0, None, None),
+                record=Record(NO_INPUT, 0, None, None),
                 kind="waiting",
                 reason="",
                 since=now,

@@ -1,7 +1,7 @@
 """Which instruments must wait because an earlier one is stuck: dead, in a failed file, or itself waiting."""
 
-from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.events.instrument import Instrument
+from dfo_trade_engine.identifiers import storable_key
 from dfo_trade_engine.treasury.gateway.records import QueueEntry
 
 

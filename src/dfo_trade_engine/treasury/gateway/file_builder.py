@@ -4,6 +4,8 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
+from itertools import chain
 
 from attrs import frozen
 
@@ -12,6 +14,7 @@ from dfo_trade_engine.consuming.records import Held, Partition, Record
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.instrument import Instrument
+from dfo_trade_engine.paging import pages
 from dfo_trade_engine.treasury.gateway.blockers import Blockers
 from dfo_trade_engine.treasury.gateway.layout import Layout
 from dfo_trade_engine.treasury.gateway.ports import GatewayTransaction
@@ -24,10 +27,7 @@ _STUCK: tuple[EntryState, ...] = ("failed", "dead", "replayed", "held")
 
 
 def entries_in(state: GatewayTransaction, standing: EntryState) -> Iterator[QueueEntry]:
-    after = 0
-    while page := state.entries.page(standing, after, _PAGE):
-        yield from page
-        after = page[-1].sequence
+    return chain.from_iterable(pages(partial(state.entries.page, standing), 0, lambda entry: entry.sequence, _PAGE))
 
 
 def instrument_of(entry: QueueEntry) -> Instrument | None:

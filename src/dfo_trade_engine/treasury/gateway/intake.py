@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import msgspec
 
 from dfo_trade_engine.consuming import Incoming, Record
-from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.errors import InputError, SettingsError
 from dfo_trade_engine.events.instrument import record_key
+from dfo_trade_engine.identifiers import storable_key
 from dfo_trade_engine.treasury.gateway.ports import GatewayTransaction
 from dfo_trade_engine.treasury.gateway.records import QueueEntry
 

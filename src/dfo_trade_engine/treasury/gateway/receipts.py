@@ -61,7 +61,7 @@ def require_not_behind(state: GatewayTransaction, sent: int) -> None:
     if sent > (known := state.files.last_staged()):
         raise SettingsError(
             f"Quantum has been sent files up to number {sent}, and this database knows them only up to {known}: it is "
-            "new or comes from an older backup. Nothing was sent. Run `dfo treasury recover`."
+            "new or comes from an older backup. Nothing was sent. Run `dfo treasury gateway restore`."
         )
 
 

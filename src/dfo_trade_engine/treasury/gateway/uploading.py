@@ -14,7 +14,7 @@ from attrs import define, evolve, field
 
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.consuming.ports import ConsumerRepo
-from dfo_trade_engine.delivery.errors import LeaseHeldError
+from dfo_trade_engine.delivery.lease import require_lease
 from dfo_trade_engine.delivery.messages import Lease
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.codec import format_time
@@ -45,7 +45,7 @@ class Uploader:
     _blockers: Blockers | None = field(default=None, init=False)
     _holding: ExitStack = field(factory=ExitStack, init=False)
 
-    def turn(self, should_stop: Callable[[], bool] = lambda: False) -> None:
+    def turn(self, should_stop: Callable[[], bool] = lambda: False, on_file: Callable[[], None] = lambda: None) -> None:
         """Look in `errors` and deliver all that can go. Raise `LeaseHeldError` if another process is the uploader."""
         try:
             lease = self._lease or self._take_over()
@@ -54,6 +54,7 @@ class Uploader:
                     self._blockers = None
             while not should_stop() and (file := self._next_file(lease)):
                 self._release(lease, self._stage(lease, file))
+                on_file()
             self._note_untaken()
         except BaseException:
             # The next attempt gets a new fence, and with it a temporary name that no late write can reach.
@@ -64,7 +65,7 @@ class Uploader:
         self._lease = self._blockers = self.untaken_since = None
         self._holding.close()
 
-    def recover(self) -> int:
+    def restore(self) -> int:
         """Learn from the receipts what was sent, once the whole topic has been taken in. Return how many files."""
         with closing(self):
             lease, sent, restored = self._take_lease(), receipts.last_sent(self.channel.names()), 0
@@ -80,10 +81,7 @@ class Uploader:
         return restored
 
     def _take_lease(self) -> Lease:
-        lease = self._holding.enter_context(self.repo.lease())
-        if lease is None:
-            raise LeaseHeldError("Another gateway is uploading.")
-        return lease
+        return self._holding.enter_context(require_lease(self.repo, "Another gateway is uploading."))
 
     def _take_over(self) -> Lease:
         lease = self._take_lease()

@@ -9,9 +9,9 @@ from attrs import evolve
 from dfo_trade_engine.consuming.gate import Gate, GateItem, item_of
 from dfo_trade_engine.consuming.held_messages import update_alert
 from dfo_trade_engine.consuming.records import Held
-from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.events.codec import decode, encode
 from dfo_trade_engine.events.instrument import CREATION_ORDER, Action, Instrument
+from dfo_trade_engine.identifiers import storable_key
 from dfo_trade_engine.treasury.service.claims import Claim
 from dfo_trade_engine.treasury.service.ledger import Entries, RecordEntry, Sent
 

@@ -1,21 +1,19 @@
 """What an operator asks of the service. These only read."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from attrs import frozen
 
-from dfo_trade_engine.consuming.ports import HeldMessages
+from dfo_trade_engine.consuming import held_messages
 from dfo_trade_engine.consuming.records import Held
-from dfo_trade_engine.consuming.triage import storable_key
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
+from dfo_trade_engine.identifiers import storable_key
 from dfo_trade_engine.treasury.service.claims import Claim
 from dfo_trade_engine.treasury.service.ledger import RecordEntry
 from dfo_trade_engine.treasury.service.owners import Switch
 from dfo_trade_engine.treasury.service.ports import ServiceTransaction
-
-_PAGE = 5_000
 
 
 @frozen(kw_only=True)
@@ -88,7 +86,7 @@ class Trace:
 def status(state: ServiceTransaction, limit: int) -> Status:
     counts: Counter[str] = Counter()
     oldest: dict[str, Held] = {}
-    for held in _all(state.gate.held):
+    for held in held_messages.every(state.gate.held):
         counts[need := held.waits_for or held.key] += 1
         if len(oldest) < limit:
             oldest.setdefault(need, held)
@@ -125,13 +123,6 @@ def trace(state: ServiceTransaction, record: str) -> Trace | None:
         pending=list(map(_pending, entry.pending.values())),
         held_trades=list(map(_held_trade, failures)),
     )
-
-
-def _all(store: HeldMessages) -> Iterator[Held]:
-    after = 0
-    while page := store.page(after, _PAGE):
-        yield from page
-        after = page[-1].sequence
 
 
 def _pending(claim: Claim) -> Pending:

@@ -38,5 +38,8 @@ class ServiceTransaction(ConsumerTransaction, Protocol):
     @property
     def failures(self) -> OpenFailures: ...
 
+    def lock(self) -> None:
+        """Make other writers wait until this transaction ends, since the output is one ordered topic."""
+
     def all_positions(self) -> Mapping[str, int]:
         """Return how far the service has read, by `topic/partition`."""

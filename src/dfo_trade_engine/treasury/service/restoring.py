@@ -1,12 +1,11 @@
 """Teaches a new or older ledger what the output topic holds, so that reading the input again doubles nothing."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from dfo_trade_engine.consuming.ports import ConsumerRepo
 from dfo_trade_engine.delivery import binding
-from dfo_trade_engine.delivery.messages import Binding
 from dfo_trade_engine.delivery.ports import EventPublisher
 from dfo_trade_engine.delivery.relay import next_run
 from dfo_trade_engine.events.codec import decode
@@ -25,19 +24,14 @@ def require_in_step(
     """
     with repo.reading() as state:
         bound, in_doubt = state.outbox.bindings(), {row.message.value for row in next_run(state.outbox)}
-    last = deque(beyond(bound, publisher, topic, command), maxlen=1)
+    binding.require_same_places(bound, binding.destinations(publisher, [topic]), command)
+    if bound:
+        binding.require_nothing_lost(publisher, topic, bound[topic], command)
+    last = deque(publisher.read(topic, bound[topic].position if bound else {}), maxlen=1)
     doubtful = [decode(value, Instrument) for value in last if value not in in_doubt]
     with repo.reading() as state:
         if unrecorded(doubtful, Entries(state.ledger)):
             raise binding.ahead_error(topic, command)
-
-
-def beyond(bound: Mapping[str, Binding], publisher: EventPublisher, topic: str, command: str) -> Iterable[bytes]:
-    """Return the topic's messages after the recorded position."""
-    binding.require_same_places(bound, binding.destinations(publisher, [topic]), command)
-    if bound:
-        binding.require_nothing_lost(publisher, topic, bound[topic], command)
-    return publisher.read(topic, bound[topic].position if bound else {})
 
 
 def unrecorded(instruments: Sequence[Instrument], entries: Entries) -> list[Instrument]:

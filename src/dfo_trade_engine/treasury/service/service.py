@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from itertools import batched
 
 from attrs import frozen
 
@@ -11,8 +12,9 @@ from dfo_trade_engine.consuming.changes import RowChange, without_stale_snapshot
 from dfo_trade_engine.consuming.gate import Gate
 from dfo_trade_engine.consuming.held_messages import update_alert
 from dfo_trade_engine.consuming.ports import ConsumerRepo
-from dfo_trade_engine.consuming.records import Held, Incoming, Reader, Record, Versioned, events_of
-from dfo_trade_engine.delivery.messages import Message
+from dfo_trade_engine.consuming.records import Held, Incoming, Reader, Record, events_of
+from dfo_trade_engine.delivery.messages import Message, Versioned
+from dfo_trade_engine.delivery.recovery import Recovery
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.broker_deal_entity import BrokerDealEburyEntity
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
@@ -33,8 +35,8 @@ from dfo_trade_engine.treasury.service.sums import resummed
 
 type Event = SerialisedRow | RowChange | BrokerDealEburyEntity | TradeUpdate | IceTradeFailure
 
-_LOCK = "the ledger"
 _DUE_AT_ONCE = 2_000
+_SEEDED_AT_ONCE = 5_000
 _FAULTS_NAMED = 5
 
 
@@ -63,20 +65,27 @@ class TreasuryService:
                 for record in due:
                     choice.reconsider(record)
 
-    def seed(self, records: Collection[str], state: ServiceTransaction) -> int:
+    def seed(self, records: Collection[str], repo: ConsumerRepo[ServiceTransaction]) -> int:
         """Record that Quantum had these before the start. Return how many of them were not known."""
-        with self._deciding(state) as (entries, choice, _):
-            entries.load(records)
-            unknown = [record for record in records if not (entries[record].is_booked or entries[record].trail)]
-            choice.inherited.update(dict.fromkeys(unknown, ()))
-            for record in unknown:
-                choice.offer_again(record)
-        return len(choice.inherited)
+        added = 0
+        for page in batched(records, _SEEDED_AT_ONCE):
+            with repo.work() as state, self._deciding(state) as (entries, choice, _):
+                entries.load(page)
+                unknown = [record for record in page if not (entries[record].is_booked or entries[record].trail)]
+                choice.inherited.update(dict.fromkeys(unknown, ()))
+                for record in unknown:
+                    choice.offer_again(record)
+            added += len(choice.inherited)
+        return added
 
-    def restore(self, sent: Sequence[Instrument], state: ServiceTransaction) -> int:
-        """Learn of messages that are on the topic, given in its order. Return how many were not known."""
-        with self._deciding(state) as (entries, _, booking):
-            unknown = unrecorded(sent, entries)
+    def restore[T: ServiceTransaction](self, recovery: Recovery[T]) -> int:
+        """Bring a new or older database up to the output topic. Return how many of its messages were not known."""
+        with recovery.restoring() as state, self._deciding(state) as (entries, _, booking):
+            bound = state.outbox.bindings().get(self.topic)
+            read = recovery.events(self.topic, Instrument, bound.position if bound else {})
+            # At once, since what one message frees at the gate may be among the later ones.
+            sent = {each.idempotency_key: each for page in read for each, _ in page}
+            unknown = unrecorded(list(sent.values()), entries)
             take_as_chosen(unknown, entries, self.clock())
             booking.note_sent(unknown)
         return len(unknown)
@@ -87,7 +96,7 @@ class TreasuryService:
             raise SettingsError(f"{kind} would have no source: DFO_TREASURY_INPUTS lacks {needed}.")
         if not (by.strip() and why.strip()):
             raise SettingsError("A change of owner needs a name and a reason.")
-        state.gate.prerequisites.lock([_LOCK])
+        state.lock()
         if Owners(state.switches.all()).of(kind) == owner:
             return None
         switch = Switch(kind=kind, owner=owner, at=self.clock(), by=by, why=why, positions=dict(state.all_positions()))
@@ -109,7 +118,7 @@ class TreasuryService:
     @contextmanager
     def _deciding(self, state: ServiceTransaction) -> Iterator[tuple[Entries, Choice, Booking]]:
         """Once the block has made its choices, book them and queue what passes."""
-        state.gate.prerequisites.lock([_LOCK])
+        state.lock()
         entries, now = Entries(state.ledger), self.clock()
         choice = Choice(entries, Owners(state.switches.all()), self.settings.start, now)
         booking = Booking(entries, self._gate(state), now)

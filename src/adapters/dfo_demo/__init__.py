@@ -1,0 +1,1 @@
+"""`dfo demo`: one narrator, and a story for each context. No other package imports it."""

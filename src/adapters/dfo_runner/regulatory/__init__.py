@@ -1,1 +1,0 @@
-"""Transaction reporting, wired from settings."""

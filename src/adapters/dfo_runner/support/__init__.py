@@ -1,1 +1,0 @@
-"""Support's commands, wired from settings."""

@@ -1,1 +1,0 @@
-"""The treasury systems, wired from settings."""
