@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args, get_origin
 from typed_settings.converters import get_default_ts_converter
 
 from dfo_runner.settings.sources import Given, read_text
+from dfo_trade_engine.choices import unaliased
 from dfo_trade_engine.errors import SettingsError
 
 _CONVERTER = get_default_ts_converter(resolve_paths=False)
@@ -27,14 +28,14 @@ _EXPECTED: dict[object, str] = {
 def convert(given: Given, annotation: Any) -> Any:
     if get_origin(annotation) is UnionType:
         [annotation] = [each for each in get_args(annotation) if each is not NoneType]
-    annotation = getattr(annotation, "__value__", annotation)  # Behind a `type` alias.
+    annotation = unaliased(annotation)
     kind = get_origin(annotation) or annotation
     written = _pointed_at(given) if given.is_pointer else given.value
     if kind is Any:  # The field has a converter of its own.
         return written
     try:
         if kind is tuple:
-            return tuple(_scalar(item, get_args(annotation)[0], given.folder) for item in _items(written))
+            return tuple(_scalar(item, unaliased(get_args(annotation)[0]), given.folder) for item in _items(written))
         return _scalar(written, annotation, given.folder)
     except ValueError, TypeError, OverflowError:
         expected = f"one of {', '.join(get_args(annotation))}" if kind is Literal else _EXPECTED[kind]
