@@ -2,7 +2,6 @@
 
 import sys
 import time
-import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
@@ -10,6 +9,7 @@ import click
 
 from tests.proof.checker import Kind
 from tests.proof.simulation import scenario_for, simulate
+from tests.proof.simulation.trial import try_seed
 
 _FAILURES_SHOWN = 10
 
@@ -35,7 +35,7 @@ def _replay(seed: int) -> bool:
 def _soak(seeds: range) -> bool:
     began, totals, failed = time.monotonic(), Counter(), []
     with ProcessPoolExecutor() as pool:
-        for seed, (tally, failure) in zip(seeds, pool.map(_try, seeds, chunksize=20), strict=True):
+        for seed, (tally, failure) in zip(seeds, pool.map(try_seed, seeds, chunksize=20), strict=True):
             totals.update(tally)
             if failure:
                 failed.append(seed)
@@ -46,19 +46,6 @@ def _soak(seeds: range) -> bool:
     print(f"\n{len(seeds):,} seeds in {time.monotonic() - began:.0f} s, of which {len(failed)} failed", *failed[:50])
     print(", ".join(f"{totals[kind]} {kind}" for kind in Kind))
     return not failed
-
-
-def _try(seed: int) -> tuple[Counter, str | None]:
-    scenario = scenario_for(seed)
-    try:
-        outcome = simulate(scenario)
-    except Exception:  # noqa: BLE001
-        return Counter(), traceback.format_exc(limit=-3)
-    verdict = outcome.verdict
-    tally = outcome.tally + Counter({f"judged: {what}": count for what, count in verdict.seen.items()})
-    tally.update(verdict.counts)
-    tally.update({f"seeds settled by {scenario.needs}": 1, "seeds with no delivery fault": int(scenario.fault_free)})
-    return tally, str(outcome) if verdict.offences else None
 
 
 if __name__ == "__main__":
