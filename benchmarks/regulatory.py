@@ -6,6 +6,7 @@ import time
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
+from itertools import batched
 from statistics import quantiles
 
 from confluent_kafka import Producer
@@ -19,7 +20,6 @@ from dfo_trade_engine.regulatory.identifiers import trn_of
 from dfo_trade_engine.testing.trades import a_forward, a_trade_update, an_option
 
 CLIENTS, DATES = 100, 50
-FILE_SIZES = (1_000, 4_000)
 WARM_UP = 2 * CLIENTS
 PATIENCE_SECONDS = 600
 
@@ -64,8 +64,8 @@ class Desk:
     def publish(self, messages):
         """Return when publishing began."""
         began = time.time()
-        for start in range(0, len(messages), 20_000):
-            for key, value in messages[start : start + 20_000]:
+        for batch in batched(messages, 20_000, strict=False):
+            for key, value in batch:
                 self._producer.produce(self._topic, value, key)
             self._producer.flush()
         return began
@@ -116,6 +116,7 @@ def measure(at, reports, file_size, trickle, rate):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reports", type=int, nargs="*", default=[10_000, 100_000], help="the sizes of the bulk runs")
+    parser.add_argument("--file-sizes", type=int, nargs="+", default=[1_000, 4_000], help="the most reports in a file")
     parser.add_argument("--trickle", type=int, default=1_000, help="trades timed one by one before each")
     parser.add_argument("--rate", type=int, default=50, help="of those, each second")
     parser.add_argument("--rounds", type=int, default=3)
@@ -124,7 +125,7 @@ def main():
         cases = {
             f"{size:,}, in files of {file_size:,}": partial(measure, at, size, file_size, given.trickle, given.rate)
             for size in given.reports
-            for file_size in FILE_SIZES
+            for file_size in given.file_sizes
         }
         print_medians("reports/s", cases, given.rounds)
 

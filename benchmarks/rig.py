@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 import uuid
+from collections import defaultdict
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from statistics import median
@@ -125,19 +126,34 @@ def deployment(at, *contexts, **variables):
                 deletion.result()
 
 
-def print_medians(unit, cases, rounds):
-    """Run each named case, which returns its rate and its other figures by name, in interleaved rounds."""
-    results = {name: [] for name in cases}
+def print_medians(unit, cases, rounds, *, compare=False):
+    """Run each named case, which returns its rate and its other figures by name, in interleaved rounds.
+
+    `compare` adds a column with the first case's speed over each one's.
+    """
+    rates, figures = defaultdict(list), defaultdict(list)
     for round_ in range(rounds):
         for name, measure in cases.items():
-            results[name].append(measure())
-            print(f"round {round_ + 1}: {name}: {results[name][-1][0]:,.0f} {unit}", flush=True)
-    columns = [unit, "range", *next(iter(results.values()))[0][1]]
-    print(f"\n| | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
-    for name, runs in results.items():
-        rates = sorted(rate for rate, _ in runs)
-        others = " | ".join(f"{median(figures[column] for _, figures in runs):,.0f}" for column in columns[2:])
-        print(f"| {name} | {median(rates):,.0f} | {rates[0]:,.0f} to {rates[-1]:,.0f} | {others} |")
+            rate, others = measure()
+            rates[name].append(rate)
+            figures[name].append(others)
+            print(f"round {round_ + 1}: {name}: {rate:,.0f} {unit}", flush=True)
+    first, rows = next(iter(cases)), {}
+    for name, runs in rates.items():
+        rows[name] = {unit: f"{median(runs):,.0f}", "range": f"{min(runs):,.0f} to {max(runs):,.0f}"}
+        for column in figures[name][0]:
+            rows[name][column] = f"{median(each[column] for each in figures[name]):,.0f}"
+        if compare:
+            rows[name][f"speed of {first}"] = f"{median(rates[first]) / median(runs):.2f}x"
+    print_table("", rows)
+
+
+def print_table(corner, rows):
+    """Print Markdown. `rows` gives each row's cells by the names of their columns."""
+    columns = [corner, *next(iter(rows.values()))]
+    print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+    for name, cells in rows.items():
+        print(f"| {' | '.join([name, *cells.values()])} |")
 
 
 def require(condition, what):

@@ -7,6 +7,7 @@ import sys
 import time
 from datetime import UTC, datetime
 from functools import partial
+from itertools import batched
 
 import psutil
 
@@ -34,15 +35,14 @@ def named(prefix, numbers):
 
 
 def write_rows(bos, type_, instruments):
-    for at in range(0, len(instruments), IN_A_ROW):
-        bos.add_row(type_, instruments[at : at + IN_A_ROW])
+    for row in batched(instruments, IN_A_ROW, strict=False):
+        bos.add_row(type_, list(row))
 
 
 def write_book(bos, size):
     """Write about so many instruments, a tenth of them deal sets, and return how many."""
     sets = range(max(size // (DEALS_IN_A_SET + 1), 1))
-    for at in range(0, len(sets), IN_A_ROW):
-        some = sets[at : at + IN_A_ROW]
+    for some in batched(sets, IN_A_ROW, strict=False):
         write_rows(bos, "dealSet", named("S", some))
         deals = range(some[0] * DEALS_IN_A_SET, (some[-1] + 1) * DEALS_IN_A_SET)
         write_rows(bos, "fxDeal", [spot(each, f"S{each // DEALS_IN_A_SET}", each) for each in deals])
@@ -104,6 +104,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("instruments", type=int, nargs="*", default=[20_000, 200_000])
     parser.add_argument("--parked", type=int, default=100_000, help="the largest size is also run with these waiting")
+    parser.add_argument("--producers", nargs="+", choices=PRODUCERS, default=PRODUCERS)
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     loads = [*((size, 0) for size in given.instruments), (max(given.instruments), given.parked)]
@@ -111,7 +112,7 @@ def main():
         cases = {
             f"{size:,}, {parked:,} parked, {producer}": partial(measure, at, size, parked, producer)
             for size, parked in loads
-            for producer in PRODUCERS
+            for producer in given.producers
         }
         print_medians("instruments/s", cases, given.rounds)
 

@@ -10,9 +10,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from decimal import Decimal
+from itertools import batched
 from zoneinfo import ZoneInfo
 
 import httpx
+lazy from confluent_kafka import Producer
 
 from dfo_trade_engine import Counterparty, Directory, MappingSettings, Rejection, map_leg, to_json
 from dfo_trade_engine.events.ice_trade_update import stamp
@@ -21,9 +23,9 @@ SERVERS = os.environ["DFO_KAFKA_BOOTSTRAP_SERVERS"]
 UPDATES = os.environ["DFO_TOPICS_ICE_TRADE_UPDATES"]
 FAILURES = os.environ["DFO_TOPICS_ICE_TRADE_FAILURES"]
 STATEFUL = "--stateless" not in sys.argv
-PRODUCER = {"enable.idempotence": True, "partitioner": "murmur2_random", "linger.ms": 50, "batch.size": 512 * 1024}
 
 _BATCH, _CONCURRENCY, _AHEAD = 250, 4, 12
+_PRODUCER = {"enable.idempotence": True, "partitioner": "murmur2_random", "linger.ms": 50, "batch.size": 512 * 1024}
 
 
 class Ice:
@@ -46,8 +48,8 @@ class Ice:
         ids = [hit["tradeLegId"] for hit in found.json()["tradeLegs"]]
         pending = []
         with ThreadPoolExecutor(_CONCURRENCY) as pool:
-            for start in range(0, len(ids), _BATCH):
-                body = {"includeTradeFields": True, "tradeLegIds": ids[start : start + _BATCH]}
+            for batch in batched(ids, _BATCH, strict=False):
+                body = {"includeTradeFields": True, "tradeLegIds": batch}
                 pending.append(pool.submit(self.post, "GetTrades", body))
                 if len(pending) > _AHEAD:
                     yield pending.pop(0).result().content
@@ -80,6 +82,4 @@ def pages(recall, remember):
 
 
 def confluent_producer():
-    from confluent_kafka import Producer
-
-    return Producer({"bootstrap.servers": SERVERS, "queue.buffering.max.messages": 1_000_000, **PRODUCER})
+    return Producer({"bootstrap.servers": SERVERS, "queue.buffering.max.messages": 1_000_000, **_PRODUCER})
