@@ -102,10 +102,8 @@ def test_a_side_task_that_finds_the_lease_held_stands_by(stop):
 def test_a_wrong_setting_or_a_bug_ends_the_service_and_its_host_hears_of_it(stop, error, failing, caplog):
     works = [Work(), Work()]
     works[failing].error = error
-    running = service(*(work.task() for work in works))
-    with pytest.raises(error), running.in_background(stop) as health:
-        eventually(stop.is_set)
-        eventually(lambda: health.why_not_alive() == f"ended by {error.__name__}")
+    with pytest.raises(error), service(*(work.task() for work in works)).in_background(stop) as health:
+        eventually(lambda: stop.is_set() and health.why_not_alive() == f"ended by {error.__name__}")
     assert [record.levelname for record in caplog.records] == ["CRITICAL"]
 
 
