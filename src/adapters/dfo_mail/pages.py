@@ -7,7 +7,7 @@ from dfo_mail.chart import chart_of
 from dfo_trade_engine.support import wording
 from dfo_trade_engine.support.digest import Digest
 from dfo_trade_engine.support.quality import Quality
-from dfo_trade_engine.wording import count
+from dfo_trade_engine.wording import count, visible
 
 MOST_LEGS = 200
 """How many open failures the report lists. Its figures count them all."""
@@ -15,7 +15,7 @@ MOST_BARS = 12
 
 
 def _as_text(value: object) -> object:
-    return wording.visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 _templates = Environment(

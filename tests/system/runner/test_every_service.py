@@ -2,9 +2,12 @@
 
 import re
 import signal
+from contextlib import ExitStack
 
 import pytest
 
+from dfo_postgres import SqlConsumerState
+from dfo_runner import Settings, open_engine
 from dfo_sandbox.arm import ArmServer
 from tests.system.scraping import probes, scrape, url_of
 from tests.waiting import eventually
@@ -59,3 +62,16 @@ def test_who_and_why_are_logged_before_anything_is_sent(dfo):
     first, *_ = dfo.run("republish", "--by", "operations", "--why", "The topic was lost.").logs
     assert first["message"] == "`dfo republish`, by operations: The topic was lost."
     assert (first["by"], first["why"]) == ("operations", "The topic was lost.")
+
+
+@pytest.mark.parametrize(("service", "stream"), [("translate", "trades"), ("treasury service", "treasury")])
+def test_a_recovery_waits_for_the_running_service_to_stop(everything, service, stream):
+    everything.run("migrate", "trades", "treasury")
+    restore = (*service.split(), "restore", "--json")
+    with open_engine(Settings(everything.environment)) as engine, ExitStack() as holding:
+        holding.enter_context(SqlConsumerState(engine, stream).lease())
+        assert f"Stop `dfo {service}` first" in everything.run(*restore, "--wait", "0", status=1).complaint
+        with everything.start(*restore) as waiting:
+            waiting.wait_for("Waiting up to 120 s")
+            holding.close()
+            assert waiting.finish().json == {"messages": 0}

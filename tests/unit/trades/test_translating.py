@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dfo_debezium.testing import UNAVAILABLE, a_deal, a_tombstone
-from dfo_trade_engine.delivery.errors import LeaseHeldError, OutOfStepError, WrongBindingError
+from dfo_trade_engine.delivery.errors import OutOfStepError, WrongBindingError
 from dfo_trade_engine.delivery.messages import Message
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.testing.builders import a_leg
@@ -195,8 +195,3 @@ def test_versions_carry_on_in_a_renamed_topic(published):
 def test_a_stray_message_does_not_bar_a_restore(published):
     published.broker.topics["trades"].append(Message("trades", "x", b"hello"))
     assert published.restore() == 4
-
-
-def test_recovery_waits_for_a_running_translator_to_stop(published):
-    with published.state.lease(), pytest.raises(LeaseHeldError, match="Stop `dfo translate`"):
-        published.restore()
