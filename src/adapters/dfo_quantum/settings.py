@@ -7,12 +7,15 @@ from typing import Literal
 from attrs import field, frozen
 
 from dfo_trade_engine.errors import SettingsError
+from dfo_trade_engine.validators import above_zero, between
 
 PLACEHOLDER_LAYOUT = Path(__file__).with_name("layout.toml")
 
 
 @frozen(kw_only=True)
 class QuantumSettings:
+    PREFIX = "DFO_QUANTUM"
+
     mode: Literal["shadow", "live"] = "shadow"
     cut_over: datetime | None = None
     """Live, changes made before this are taken to be in Quantum already."""
@@ -21,7 +24,7 @@ class QuantumSettings:
     shadow_bucket: str = ""
     shadow_prefix: str = ""
     host: str = ""
-    port: int = 22
+    port: int = field(default=22, validator=between(1, 65_535))
     username: str = ""
     key_file: Path | None = None
     password: str = field(default="", repr=False)
@@ -33,13 +36,10 @@ class QuantumSettings:
     posix_rename: bool = True
     """Use OpenSSH's atomic rename. Its plain one is a link and then an unlink, with a gap between."""
     interval_seconds: float = 5
-    deadline_seconds: float = 60
-    lease_seconds: float = 20
+    deadline_seconds: float = field(default=60, validator=above_zero(at_most=65_535))
+    lease_seconds: float = field(default=20, validator=above_zero(at_most=65_535))
 
     def __attrs_post_init__(self) -> None:
-        for name in ("port", "deadline_seconds", "lease_seconds"):
-            if not 0 < getattr(self, name) < 65_536:
-                raise SettingsError(f"DFO_QUANTUM_{name.upper()} must be above 0 and below 65536.")
         if self.mode == "shadow":
             if bool(self.shadow_dir) == bool(self.shadow_bucket):
                 raise SettingsError("Set exactly one of DFO_QUANTUM_SHADOW_DIR and DFO_QUANTUM_SHADOW_BUCKET.")

@@ -3,60 +3,42 @@
 import re
 from datetime import date
 from typing import Literal
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from attrs import frozen
+from attrs import field, frozen
 
-from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.trade_update import ProductType
+from dfo_trade_engine.validators import A_DAY, above_zero, between, must_be, time_zone
 lazy from dfo_trade_engine.regulatory.domain.identifiers import is_lei  # Needs the `regulatory` extra.
+
+_AN_LEI = "an LEI in capitals, with the right check digits"
+_dates = must_be("dates such as 2025-12-25", lambda days: all(map(date.fromisoformat, days)))
 
 
 @frozen(kw_only=True)
 class RegulatorySettings:
-    lei: str
+    PREFIX = "DFO_REGULATORY"
+
+    # A lambda, so that importing this module does not import `is_lei`.
+    lei: str = field(validator=must_be(_AN_LEI, lambda lei: is_lei(lei)))
     """The executing firm's."""
-    country: str
+    country: str = field(validator=must_be("two capitals, such as GB", re.compile("[A-Z]{2}").fullmatch))
     """Of the branch that keeps the client relationships."""
-    submitter_lei: str = ""
+    submitter_lei: str = field(default="", validator=must_be(_AN_LEI, lambda lei: not lei or is_lei(lei)))
     mode: Literal["shadow", "live"] = "shadow"
     stream: str = "regulatory"
     excluded_products: tuple[ProductType, ...] = ("spot",)
     exclude_commercial_forwards: bool = True
     exclude_without_venue_underlying: bool = True
-    internal_seconds: float = 900
-    internal_warning_seconds: float = 300
-    legal_warning_seconds: float = 4 * 3600
-    timezone: str = "Europe/London"
-    close_hour: int = 24
-    holidays: tuple[str, ...] = ()
-    skew_seconds: float = 1
-    reports_per_minute: int = 1_000
-    batch_size: int = 1_000
-
-    def __attrs_post_init__(self) -> None:
-        _require(is_lei(self.lei), "lei", "must be an LEI in capitals, with the right check digits")
-        _require(is_lei(self.submitter), "submitter_lei", "must be an LEI in capitals, with the right check digits")
-        _require(bool(re.fullmatch("[A-Z]{2}", self.country)), "country", "must be two capitals, such as GB")
-        _require(1 <= self.close_hour <= 24, "close_hour", "must be from 1 to 24")
-        _require(1 <= self.batch_size <= 10_000, "batch_size", "must be from 1 to 10000")
-        _require(self.reports_per_minute > 0, "reports_per_minute", "must be above 0")
-        for name in ("internal_seconds", "internal_warning_seconds", "legal_warning_seconds", "skew_seconds"):
-            _require(getattr(self, name) <= 86_400, name, "must be at most 86400")
-        try:
-            ZoneInfo(self.timezone)
-        except ZoneInfoNotFoundError, ValueError, OSError:
-            _require(False, "timezone", "must be an IANA time zone such as Europe/London")
-        try:
-            list(map(date.fromisoformat, self.holidays))
-        except ValueError:
-            _require(False, "holidays", "must be dates such as 2025-12-25")
+    internal_seconds: float = field(default=900, validator=between(0, A_DAY))
+    internal_warning_seconds: float = field(default=300, validator=between(0, A_DAY))
+    legal_warning_seconds: float = field(default=4 * 3600, validator=between(0, A_DAY))
+    timezone: str = field(default="Europe/London", validator=time_zone)
+    close_hour: int = field(default=24, validator=between(1, 24))
+    holidays: tuple[str, ...] = field(default=(), validator=_dates)
+    skew_seconds: float = field(default=1, validator=between(0, A_DAY))
+    reports_per_minute: int = field(default=1_000, validator=above_zero())
+    batch_size: int = field(default=1_000, validator=between(1, 10_000))
 
     @property
     def submitter(self) -> str:
         return self.submitter_lei or self.lei
-
-
-def _require(holds: bool, name: str, complaint: str) -> None:
-    if not holds:
-        raise SettingsError(f"DFO_REGULATORY_{name.upper()} {complaint}.")

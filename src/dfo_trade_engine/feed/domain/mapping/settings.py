@@ -9,11 +9,14 @@ from zoneinfo import ZoneInfo
 
 from attrs import Attribute, asdict, field, frozen, validators
 
+from dfo_trade_engine.choices import choices
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.exact_json import dumps
 from dfo_trade_engine.events.ice_trade_failure import Violation
 from dfo_trade_engine.feed.domain.mapping.leg import TradeLeg
+from dfo_trade_engine.validators import one_of
 
+type LegIdSource = Literal["either", "leg-code", "ice-id"]
 type Rule = Callable[[TradeLeg], Iterable[Violation]]
 """A check of your own. It must depend on the leg alone, and yields nothing for a leg that passes."""
 
@@ -43,9 +46,7 @@ class MappingSettings:
     """The zone of ICE's zoneless times."""
     trade_code_field: str = "tradeCode"
     leg_code_field: str = "tradeLegCode"
-    leg_id_source: Literal["either", "leg-code", "ice-id"] = field(
-        default="either", validator=validators.in_(("either", "leg-code", "ice-id"))
-    )
+    leg_id_source: LegIdSource = field(default="either", validator=one_of(choices(LegIdSource)))
     client_id_pattern: str = field(default=r"(?=.*[0-9])[A-Za-z0-9_-]+", validator=_pattern)
     portfolio_pattern: str = field(default=r".+", validator=_pattern)
     """Must match the whole of `bookName`. Its named groups become `ebury.portfolio`."""

@@ -1,0 +1,1 @@
+"""What several adapters need. Only `http` needs an extra."""
