@@ -2,11 +2,12 @@
 
 from http import HTTPStatus
 
-from dfo_arm.calling import Caller, NoReplyError, Reply
+from dfo_arm.caller import Caller, lack_of_reply
 from dfo_arm.reading import read_advice
 from dfo_arm.schemas import Schemas, parse
 from dfo_arm.settings import ArmSettings
 from dfo_arm.writing import write_file
+from dfo_common.http import NoReplyError, Reply
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.regulatory.domain.feedback import Advice
 from dfo_trade_engine.regulatory.domain.records import File
@@ -31,12 +32,11 @@ class HttpArm:
         except InputError as error:
             return Advice(file_id=file.id, status="RJCT", rules=(("NOT-SENT", str(error)),))
         try:
-            reply = self._caller.put(f"files/{file.id}", xml)
+            reply = self._caller.send("PUT", f"/files/{file.id}", xml)
         except NoReplyError as error:
-            raise (ArmError if error.was_sent else NotTakenError)(f"The ARM gave {error}.") from None
+            raise (ArmError if error.was_sent else NotTakenError)(f"The ARM gave {lack_of_reply(error)}.") from None
         if reply.status == HTTPStatus.TOO_MANY_REQUESTS:
-            asked = reply.headers.get("Retry-After", "").strip()
-            raise ThrottledError(float(asked) if asked.isascii() and asked.isdigit() else None)
+            raise ThrottledError(reply.retry_after)
         if reply.status in _TURNED_AWAY:
             raise NotTakenError(f"The ARM answered {reply.status}. Check DFO_ARM_URL and DFO_ARM_TOKEN.")
         if reply.status in _FILE_AT_FAULT:
@@ -45,9 +45,9 @@ class HttpArm:
 
     def advice_on(self, file_id: str) -> Advice | None:
         try:
-            reply = self._caller.get(f"files/{file_id}")
+            reply = self._caller.send("GET", f"/files/{file_id}")
         except NoReplyError as error:
-            raise ArmError(f"The ARM gave {error}.") from None
+            raise ArmError(f"The ARM gave {lack_of_reply(error)}.") from None
         return None if reply.status == HTTPStatus.NOT_FOUND else self._advice(file_id, reply)
 
     def close(self) -> None:
@@ -58,4 +58,6 @@ class HttpArm:
             return Advice(file_id=file_id, status="RCVD")
         if reply.status != HTTPStatus.OK:
             raise ArmError(f"The ARM answered {reply.status}.")
+        if reply.body is None:
+            raise ArmError("The ARM gave a reply that is too large.")
         return read_advice(reply.body, self._schemas)

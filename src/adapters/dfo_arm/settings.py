@@ -33,10 +33,6 @@ class Endpoint:
     def host(self) -> str:
         return host_of(self.url)
 
-    @property
-    def is_loopback(self) -> bool:
-        return is_loopback(self.host)
-
 
 @frozen(kw_only=True)
 class ArmSettings(Endpoint):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from dfo_common.disk import sync_entries
 from dfo_trade_engine.delivery.errors import DeliveryError
 from dfo_trade_engine.delivery.messages import Destination, Lease, Message, Position
 from dfo_trade_engine.errors import SettingsError
@@ -116,15 +117,6 @@ def _append(path: Path, values: Sequence[bytes]) -> int:
         written = file.write(b"\n".join(values) + b"\n")
         file.flush()
         os.fsync(file.fileno())
-    if not length and os.name == "posix":
-        _sync_entries(path.parent)
+    if not length:
+        sync_entries(path.parent)
     return length + written
-
-
-def _sync_entries(folder: Path) -> None:
-    """Make a new file's name as durable as its content."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -1,5 +1,6 @@
 """`IcePort` and `CounterpartyDirectory` over HTTP."""
 
+import json
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -7,13 +8,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from typing import Self
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
+from dfo_common.http import Call, Http, Reply, new_client
 from dfo_ice.login import IceLogin
 from dfo_ice.queries import query_for
 from dfo_ice.settings import IceSettings
-from dfo_ice.transport import Call, Reply, Transport
 from dfo_trade_engine.errors import DfoError
 from dfo_trade_engine.feed.domain.ledger.windows import Search
 from dfo_trade_engine.feed.domain.mapping.directory import Counterparty
@@ -41,8 +43,12 @@ class HttpIce:
         self, settings: IceSettings, client: httpx.Client | None = None, stop: threading.Event | None = None
     ) -> None:
         self._settings = settings
-        self._transport = Transport(settings, client)
-        self._session = IceLogin(settings, self._transport, stop or threading.Event())
+        self._owns_client = client is None
+        if client is not None:
+            _check_route(settings, client)
+        self._client = client or new_client(settings.url, settings.ca_file, settings.PREFIX)
+        http = Http(self._client, settings.url, settings.timeout_seconds)
+        self._session = IceLogin(settings, http, stop or threading.Event())
         self._reader = self._session.reader
         self._pool = ThreadPoolExecutor(settings.concurrency, thread_name_prefix="dfo-ice-fetch")
         self._work_in_hand: set[threading.Event] = set()
@@ -53,13 +59,13 @@ class HttpIce:
         return self._settings.host
 
     def search(self, search: Search) -> Sequence[IceLegId]:
-        body = {"query": query_for(search, self._settings)}
+        body = json.dumps({"query": query_for(search, self._settings)}).encode()
         call = Call(name="SearchTrades", path=self._settings.search_path, body=body, max_bytes=MAX_SEARCH_BYTES)
         return self._ask(call, self._reader.ids)
 
     def counterparties(self) -> Sequence[Counterparty]:
         path = self._settings.counterparties_path
-        call = Call(name="GetCounterparties", path=path, body={}, max_bytes=MAX_COUNTERPARTIES_BYTES)
+        call = Call(name="GetCounterparties", path=path, body=b"{}", max_bytes=MAX_COUNTERPARTIES_BYTES)
         return self._ask(call, self._reader.counterparties)
 
     def fetch(self, batches: Iterable[Sequence[IceLegId]]) -> Generator[Sequence[RawLeg] | Refusal]:
@@ -78,7 +84,8 @@ class HttpIce:
         for abandoned in self._work_in_hand.copy():
             abandoned.set()
         self._pool.shutdown()
-        self._transport.close()
+        if self._owns_client:
+            self._client.close()
 
     def __enter__(self) -> Self:
         return self
@@ -103,7 +110,7 @@ class HttpIce:
         """Return the reply unparsed: as bytes it takes a fraction of the memory while it waits."""
         if not leg_ids:  # ICE might take an empty list to mean every leg
             return None
-        body = {"includeTradeFields": True, "tradeLegIds": leg_ids}
+        body = json.dumps({"includeTradeFields": True, "tradeLegIds": leg_ids}).encode()
         call = Call(name="GetTrades", path=self._settings.trades_path, body=body, max_bytes=MAX_TRADES_BYTES)
         return self._session.send(call, abandoned)
 
@@ -139,3 +146,13 @@ class HttpIce:
     def _check_open(self) -> None:
         if self._closed:
             raise IceError("The connection to ICE has been closed.")
+
+
+def _check_route(settings: IceSettings, client: httpx.Client) -> None:
+    """Hold a host's client to the rule on plain HTTP, as far as it can be seen from outside."""
+    if not (settings.username or client.auth or "Authorization" in client.headers):
+        return
+    if not settings.is_loopback:
+        settings.require_encryption(f"to {settings.host}")
+    elif client.trust_env and getproxies().keys() & {"http", "all"} and not proxy_bypass(settings.host):
+        settings.require_encryption("through the proxy named in the environment")

@@ -1,26 +1,28 @@
 """Calls to ICE with one login, one back-off and one rate limit for all threads."""
 
+import json
 import threading
 import time
 from http import HTTPStatus
 
+from dfo_common.http import Call, Http, NoReplyError, Reply
 from dfo_ice.pacing import AbandonedError, Pace
 from dfo_ice.redaction import Redactor
 from dfo_ice.replies import ReplyReader, is_answer
 from dfo_ice.retries import TRANSIENT_STATUSES, TransientError, retrying
 from dfo_ice.settings import IceSettings
-from dfo_ice.transport import Call, NoReplyError, Reply, Transport
 from dfo_trade_engine.feed.ports import IceError, LoginRefusedError
 
+_HEADERS = {"Content-Type": "application/json", "Accept": "application/json", "Accept-Encoding": "gzip"}
 _MAX_LOGIN_BYTES = 2**20
 _NOT_LOGGED_IN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _TOKEN_BEYOND_DOUBT_SECONDS = 60
 
 
 class IceLogin:
-    def __init__(self, settings: IceSettings, transport: Transport, stop: threading.Event) -> None:
+    def __init__(self, settings: IceSettings, http: Http, stop: threading.Event) -> None:
         self._settings = settings
-        self._transport = transport
+        self._http = http
         self._pace = Pace(settings.requests_per_second, stop)
         self._redactor = Redactor(settings.password)
         self.reader = ReplyReader(settings, self._redactor)
@@ -76,7 +78,7 @@ class IceLogin:
 
     def _log_in(self, abandoned: threading.Event) -> str:
         settings = self._settings
-        body = {"username": settings.username, "password": settings.password}
+        body = json.dumps({"username": settings.username, "password": settings.password}).encode()
         call = Call(name="Authenticate", path=settings.login_path, body=body, max_bytes=_MAX_LOGIN_BYTES)
         reply = self._post(call, None, abandoned)
         try:
@@ -94,8 +96,10 @@ class IceLogin:
         self._pace.take_turn(abandoned)
         started = time.monotonic()
         try:
-            reply = self._transport.post(call, token, abandoned)
+            reply = self._http.send(call, _HEADERS | ({"AuthenticationToken": token} if token else {}), abandoned)
         except NoReplyError as error:
+            if abandoned.is_set():
+                raise AbandonedError from None
             cause = self._redactor.clean(str(error)).rstrip(".")
             message = f"ICE's {call.name} at {self._settings.host} got no reply: {cause}."
             raise TransientError(message, took=time.monotonic() - started) from None

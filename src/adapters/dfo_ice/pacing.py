@@ -3,10 +3,8 @@
 import threading
 import time
 
+from dfo_common.deadline import GLANCE_SECONDS
 from dfo_trade_engine.feed.ports import IceError
-
-GLANCE_SECONDS = 0.05
-"""A thread cannot wait on two things at once, so it waits on one and looks at the other this often."""
 
 
 class AbandonedError(IceError):

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from dfo_common.http import Reply
 from dfo_ice.redaction import Redactor
 from dfo_ice.settings import IceSettings
-from dfo_ice.transport import Reply
 from dfo_trade_engine.events.exact_json import loads
 from dfo_trade_engine.feed.documents import ERROR_KEYS, status_of
 from dfo_trade_engine.feed.domain.mapping.directory import Counterparty

@@ -6,7 +6,7 @@ from http import HTTPStatus
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential, wait_random
 
-from dfo_ice.transport import Reply
+from dfo_common.http import Reply
 from dfo_trade_engine.feed.ports import IceError
 
 logger = logging.getLogger(__name__)

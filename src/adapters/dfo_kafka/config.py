@@ -6,6 +6,7 @@ from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 
+from dfo_common.tls import tls_context
 from dfo_kafka.settings import KafkaSettings
 from dfo_trade_engine.errors import SettingsError
 
@@ -77,10 +78,7 @@ def _security(settings: KafkaSettings) -> dict[str, Any]:
 
 def _tls(settings: KafkaSettings) -> ssl.SSLContext:
     """Load the files now: kafka-python would report a bad one as a broker that does not answer."""
-    try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
-    except OSError as error:
-        raise SettingsError(f"Cannot load DFO_KAFKA_CA_FILE {settings.ca_file}: {error.strerror}.") from error
+    context = tls_context(settings.ca_file, settings.PREFIX)
     if settings.cert_file:
         try:
             # With no password at all, OpenSSL would prompt for one on the terminal.

@@ -1,14 +1,14 @@
 """One kafka-python client behind a deadline, with its errors translated in one place."""
 
 import logging
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from contextlib import suppress
 from typing import Any
 
 from attrs import frozen
 from kafka import errors
 
+from dfo_common.deadline import within
 from dfo_kafka.config import client_config
 from dfo_kafka.corrections import Network, is_refused_login, is_untrusted_certificate
 from dfo_kafka.settings import KafkaSettings
@@ -28,6 +28,7 @@ class Link:
         self._settings = settings
         self._client_class = client_class
         self._config = client_config(settings, client_class, **own)
+        self._thread_name = f"{self._config['client_id']}-call"
         self._client: Any = None
         self.network: Network | None = None
         self.closed = False
@@ -40,8 +41,7 @@ class Link:
         if self.closed:
             raise DeliveryError("The connection to Kafka is closed.")
         try:
-            outcome = self._within(self._settings.deadline_seconds, lambda: work(self._connected()))
-            return outcome.result(timeout=0)
+            return within(self._settings.deadline_seconds, lambda: work(self._connected()), name=self._thread_name)
         except BaseException as error:
             translated = self._translated(error) if isinstance(error, Exception) else error
             self.close()
@@ -53,20 +53,8 @@ class Link:
         """Drop whatever is unsent. The broker aborts an unfinished transaction."""
         if not self.closed:
             self.closed = True
-            self._within(_CLOSE_SECONDS, self._shut_down)
-
-    def _within[T](self, seconds: float, work: Callable[[], T]) -> Future[T]:
-        outcome: Future[T] = Future()
-
-        def run() -> None:
-            try:
-                outcome.set_result(work())
-            except Exception as error:  # noqa: BLE001 - raised again on the caller's thread
-                outcome.set_exception(error)
-
-        threading.Thread(target=run, name=f"{self._config['client_id']}-call", daemon=True).start()
-        wait([outcome], timeout=seconds)
-        return outcome
+            with suppress(Exception):
+                within(_CLOSE_SECONDS, self._shut_down, name=self._thread_name)
 
     def _connected(self) -> Any:
         if self._client is None:

@@ -1,50 +1,68 @@
 """A `Mailer` over SMTP."""
 
 import smtplib
+import socket
 import ssl
-from contextlib import closing, suppress
+import threading
+from contextlib import closing
+from email.message import EmailMessage
 
+from dfo_common.deadline import cut_when_late, within
+from dfo_common.tls import tls_context
 from dfo_mail.message import compose
 from dfo_mail.settings import SmtpSettings
-from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.events.ice_trade_failure import quote
 from dfo_trade_engine.support.digest import Digest
 from dfo_trade_engine.support.ports import MailError, MailRefusedError
 
 
+class _Smtp(smtplib.SMTP):
+    def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
+        """Cut at the deadline, or a mail that was given up could still arrive beside its repeat."""
+        cut_when_late(connection := socket.create_connection((host, port), timeout))
+        return connection
+
+
+class _SmtpOverTls(smtplib.SMTP_SSL, _Smtp):
+    pass
+
+
 class SmtpMailer:
     def __init__(self, settings: SmtpSettings) -> None:
         self._settings = settings
-        try:
-            self._tls = ssl.create_default_context(cafile=settings.ca_file)
-        except OSError:
-            raise SettingsError("DFO_SMTP_CA_FILE must be a readable file of PEM certificates.") from None
+        self._tls = tls_context(settings.ca_file, settings.PREFIX)
 
     def send(self, digest: Digest, address: str) -> None:
-        settings = self._settings
+        settings, accepted = self._settings, threading.Event()
         message = compose(digest, settings.sender, address)
         try:
-            with closing(self._connect()) as server:
-                if settings.security == "starttls":
-                    server.starttls(context=self._tls)
-                if settings.username:
-                    server.login(settings.username, settings.password)
-                server.send_message(message, settings.sender, [address])
-                with suppress(OSError):  # The mail is accepted, and to fail now would send it twice.
-                    server.quit()
+            within(settings.timeout_seconds, lambda: self._deliver(message, address, accepted), name="dfo-mail")
         except OSError as error:
+            if accepted.is_set():  # Only the farewell failed, and to fail now would send the mail twice.
+                return
             kind, what = _explain(error, address)
             host, port = settings.address
             what = what.replace(settings.password, "***") if settings.password else what
             raise kind(f"The mail server {host}:{port} {what.rstrip('.')}.") from None
 
+    def _deliver(self, message: EmailMessage, address: str, accepted: threading.Event) -> None:
+        settings = self._settings
+        with closing(self._connect()) as server:
+            if settings.security == "starttls":
+                server.starttls(context=self._tls)
+            if settings.username:
+                server.login(settings.username, settings.password)
+            server.send_message(message, settings.sender, [address])
+            accepted.set()
+            server.quit()
+
     def _connect(self) -> smtplib.SMTP:
         settings = self._settings
-        # With no name given, smtplib looks ours up, and that has no deadline.
+        # With no name given, smtplib looks ours up, which can take all the time there is.
         name, seconds = settings.sender.partition("@")[2], settings.timeout_seconds
         if settings.security == "tls":
-            return smtplib.SMTP_SSL(*settings.address, name, timeout=seconds, context=self._tls)
-        return smtplib.SMTP(*settings.address, name, timeout=seconds)
+            return _SmtpOverTls(*settings.address, name, timeout=seconds, context=self._tls)
+        return _Smtp(*settings.address, name, timeout=seconds)
 
 
 def _explain(error: OSError, address: str) -> tuple[type[MailError], str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from dfo_common.disk import sync_entries
 from dfo_trade_engine.treasury.gateway.ports import ChannelError
 
 
@@ -24,7 +25,7 @@ class FolderChannel:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            self._sync()
+            sync_entries(self._folder)
 
     def read(self, name: str) -> bytes | None:
         with self._calling(), suppress(FileNotFoundError):
@@ -38,7 +39,7 @@ class FolderChannel:
             except FileNotFoundError:
                 if old in self.names():
                     raise
-            self._sync()
+            sync_entries(self._folder)
 
     def remove(self, name: str) -> None:
         with self._calling():
@@ -53,13 +54,6 @@ class FolderChannel:
     def _list(self, folder: Path) -> list[str]:
         with self._calling():
             return [path.name for path in folder.iterdir()]
-
-    def _sync(self) -> None:
-        descriptor = os.open(self._folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
     @contextmanager
     def _calling(self) -> Iterator[None]:

@@ -2,15 +2,15 @@
 
 import posixpath
 import socket
-import threading
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from io import BytesIO
 
 import paramiko
 from paramiko.hostkeys import InvalidHostKey
 from paramiko.pkey import UnknownKeyType
 
+from dfo_common.deadline import DeadlineError, cut_when_late, within
 from dfo_quantum.settings import QuantumSettings
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.treasury.gateway.ports import ChannelError
@@ -27,29 +27,27 @@ class SftpChannel:
     def __init__(self, settings: QuantumSettings) -> None:
         self._settings = settings
         self.place = f"sftp://{settings.username}@{settings.host}:{settings.port}/{settings.folder}"
-        self._socket: socket.socket | None = None
-        self._client = paramiko.SSHClient()
-        self._client.set_missing_host_key_policy(_RefuseStrangers())
-        self._sftp: paramiko.SFTPClient | None = None
         self._key = _private_key(settings)
-        try:
-            self._client.get_host_keys().load(str(settings.known_hosts))
-        except OSError, ValueError, InvalidHostKey:
-            raise SettingsError("DFO_QUANTUM_KNOWN_HOSTS must name a readable file in OpenSSH's format.") from None
+        self._connection: _Connection | None = _Connection(settings, self._key)
 
     def write(self, name: str, content: bytes) -> None:
-        with self._calling(f"write {name}") as sftp:
+        def write(sftp: paramiko.SFTPClient) -> None:
             if (subfolder := posixpath.dirname(name)) and subfolder not in sftp.listdir(self._settings.folder):
                 sftp.mkdir(self._path(subfolder))
             sftp.putfo(BytesIO(content), self._path(name), confirm=True)
 
+        self._call(f"write {name}", write)
+
     def read(self, name: str) -> bytes | None:
-        with self._calling(f"read {name}") as sftp, suppress(FileNotFoundError), sftp.open(self._path(name)) as file:
-            return file.read()
-        return None
+        def read(sftp: paramiko.SFTPClient) -> bytes | None:
+            with suppress(FileNotFoundError), sftp.open(self._path(name)) as file:
+                return file.read()
+            return None
+
+        return self._call(f"read {name}", read)
 
     def rename(self, old: str, new: str) -> None:
-        with self._calling(f"rename a file to {new}") as sftp:
+        def rename(sftp: paramiko.SFTPClient) -> None:
             try:
                 (sftp.posix_rename if self._settings.posix_rename else sftp.rename)(self._path(old), self._path(new))
             except OSError:
@@ -57,58 +55,75 @@ class SftpChannel:
                 if old in sftp.listdir(self._settings.folder):
                     raise
 
+        self._call(f"rename a file to {new}", rename)
+
     def remove(self, name: str) -> None:
-        with self._calling(f"remove {name}") as sftp, suppress(FileNotFoundError):
-            sftp.remove(self._path(name))
+        def remove(sftp: paramiko.SFTPClient) -> None:
+            with suppress(FileNotFoundError):
+                sftp.remove(self._path(name))
+
+        self._call(f"remove {name}", remove)
 
     def names(self) -> Collection[str]:
-        with self._calling("list the folder") as sftp:
-            return sftp.listdir(self._settings.folder)
+        return self._call("list the folder", lambda sftp: sftp.listdir(self._settings.folder))
 
     def errors(self) -> Collection[str]:
-        with self._calling(f"list {self._settings.errors_folder}") as sftp:
-            return sftp.listdir(self._path(self._settings.errors_folder))
+        folder = self._settings.errors_folder
+        return self._call(f"list {folder}", lambda sftp: sftp.listdir(self._path(folder)))
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+    def _path(self, name: str) -> str:
+        return posixpath.join(self._settings.folder, name)
+
+    def _call[T](self, what: str, work: Callable[[paramiko.SFTPClient], T]) -> T:
+        seconds = self._settings.deadline_seconds
+        connection = self._connection = self._connection or _Connection(self._settings, self._key)
+        try:
+            return within(seconds, lambda: work(connection.sftp()), name="dfo-sftp")
+        except (OSError, EOFError, UnicodeError, paramiko.SSHException, paramiko.SFTPError) as error:
+            self.close()
+            cause = f"no answer in {seconds:g} s" if isinstance(error, DeadlineError) else str(error) or "it hung up"
+            raise ChannelError(f"Cannot {what} at {self.place}: {cause.rstrip('.: ')}.") from error
+        except BaseException:
+            self.close()
+            raise
+
+
+class _Connection:
+    """Never used again after an error, so that a call which was given up shares nothing with the next."""
+
+    def __init__(self, settings: QuantumSettings, key: paramiko.PKey | None) -> None:
+        self._settings = settings
+        self._key = key
+        self._socket: socket.socket | None = None
+        self._sftp: paramiko.SFTPClient | None = None
+        self._client = paramiko.SSHClient()
+        self._client.set_missing_host_key_policy(_RefuseStrangers())
+        try:
+            self._client.get_host_keys().load(str(settings.known_hosts))
+        except OSError, ValueError, InvalidHostKey:
+            raise SettingsError("DFO_QUANTUM_KNOWN_HOSTS must name a readable file in OpenSSH's format.") from None
+
+    def sftp(self) -> paramiko.SFTPClient:
+        settings = self._settings
+        if self._socket is None:
+            self._socket = socket.create_connection((settings.host, settings.port), settings.deadline_seconds)
+        cut_when_late(self._socket)
+        self._sftp = self._sftp or self._log_in(self._socket)
+        return self._sftp
 
     def close(self) -> None:
         self._client.close()
         if self._socket is not None:
             self._socket.close()
-        self._socket = self._sftp = None
 
-    def _path(self, name: str) -> str:
-        return posixpath.join(self._settings.folder, name)
-
-    @contextmanager
-    def _calling(self, what: str) -> Iterator[paramiko.SFTPClient]:
-        """paramiko has waits that no time-out of its own covers, so at the deadline its socket is shut."""
-        settings, late = self._settings, threading.Event()
-
-        def hang_up() -> None:
-            late.set()
-            if connection := self._socket:
-                with suppress(OSError):
-                    connection.shutdown(socket.SHUT_RDWR)
-
-        deadline = threading.Timer(settings.deadline_seconds, hang_up)
-        deadline.daemon = True
-        deadline.start()
-        try:
-            self._sftp = self._sftp or self._connect()
-            yield self._sftp
-        except (OSError, EOFError, UnicodeError, paramiko.SSHException, paramiko.SFTPError) as error:
-            self.close()
-            cause = f"no answer in {settings.deadline_seconds:g} s" if late.is_set() else str(error) or "it hung up"
-            raise ChannelError(f"Cannot {what} at {self.place}: {cause.rstrip('.: ')}.") from error
-        except SettingsError:
-            self.close()
-            raise
-        finally:
-            deadline.cancel()
-
-    def _connect(self) -> paramiko.SFTPClient:
+    def _log_in(self, connection: socket.socket) -> paramiko.SFTPClient:
         settings = self._settings
-        self._socket = socket.create_connection((settings.host, settings.port), settings.deadline_seconds)
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         try:
             self._client.connect(
                 settings.host,
@@ -116,7 +131,7 @@ class SftpChannel:
                 settings.username,
                 password=None if self._key else settings.password,
                 pkey=self._key,
-                sock=self._socket,
+                sock=connection,
                 allow_agent=False,
                 look_for_keys=False,
             )

@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+import threading
 from contextlib import closing
 
 import boto3
@@ -20,6 +21,7 @@ from dfo_trade_engine.testing.channel import InMemoryChannel
 from dfo_trade_engine.testing.contracts.channel import ChannelContract
 from dfo_trade_engine.treasury.gateway.ports import ChannelError
 from tests.system.gateway.rig import LIVE
+from tests.system.trickling import trickle, trickling_server
 
 
 class Memory:
@@ -101,15 +103,19 @@ class TestFolder(ChannelContract):
         return FolderChannel(far_side.path)
 
 
+@pytest.fixture
+def fake_aws_account(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("AWS_") or name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    fakes = {"ACCESS_KEY_ID": "fake", "SECRET_ACCESS_KEY": "fake", "DEFAULT_REGION": "us-east-1"}
+    alone = {"EC2_METADATA_DISABLED": "true", "CONFIG_FILE": os.devnull, "SHARED_CREDENTIALS_FILE": os.devnull}
+    for name, value in (fakes | alone).items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+
+
 class TestS3(ChannelContract):
     @pytest.fixture
-    def far_side(self, monkeypatch):
-        for name in [name for name in os.environ if name.startswith("AWS_")]:
-            monkeypatch.delenv(name)
-        fakes = {"ACCESS_KEY_ID": "fake", "SECRET_ACCESS_KEY": "fake", "DEFAULT_REGION": "us-east-1"}
-        alone = {"EC2_METADATA_DISABLED": "true", "CONFIG_FILE": os.devnull, "SHARED_CREDENTIALS_FILE": os.devnull}
-        for name, value in (fakes | alone).items():
-            monkeypatch.setenv(f"AWS_{name}", value)
+    def far_side(self, fake_aws_account):
         with mock_aws():
             yield Bucket()
 
@@ -142,6 +148,58 @@ def test_a_silent_server_is_given_up_at_the_deadline(sftp):
         pytest.raises(ChannelError, match=r"no answer in 0\.2 s"),
     ):
         channel.names()
+
+
+def test_a_trickling_sftp_server_is_cut_off_at_the_deadline(sftp):
+    with trickling_server(trickle) as server, sftp(port=server.port, deadline_seconds=0.3) as channel:
+        with pytest.raises(ChannelError, match=r"no answer in 0\.3 s"):
+            channel.names()
+        assert server.was_cut.wait(5)
+
+
+def test_an_sftp_write_whose_connection_opens_after_the_deadline_is_not_made(sftp, far_side, monkeypatch):
+    connect, given_up, before = socket.create_connection, threading.Event(), set(threading.enumerate())
+    with sftp(deadline_seconds=2) as channel:
+        with monkeypatch.context() as patch:
+            patch.setattr(socket, "create_connection", lambda *given: given_up.wait(10) and connect(*given))
+            with pytest.raises(ChannelError, match="no answer"):
+                channel.write("late", b"a")
+        [late_call] = [each for each in set(threading.enumerate()) - before if each.name == "dfo-sftp"]
+        given_up.set()
+        channel.write("next", b"b")
+        late_call.join(10)
+    assert far_side.take() == {"next": b"b"}
+
+
+@pytest.mark.usefixtures("fake_aws_account")
+@pytest.mark.parametrize("earlier_calls", [0, 1], ids=["new connection", "kept connection"])
+@pytest.mark.parametrize(
+    ("call", "opening"),
+    [
+        (lambda channel: channel.write("a", b"a"), b"X-Slow: "),
+        (lambda channel: channel.rename("a", "b"), b"X-Slow: "),
+        (lambda channel: channel.read("a"), b"Content-Length: 99999\r\n\r\n"),
+        (lambda channel: channel.names(), b"Content-Length: 99999\r\n\r\n"),
+    ],
+    ids=["write", "rename", "read", "names"],
+)
+def test_a_trickling_s3_is_cut_off_at_the_deadline(monkeypatch, call, opening, earlier_calls):
+    def answer(connection):
+        for _ in range(earlier_calls):
+            connection.recv(65_536)
+            connection.sendall(b"HTTP/1.1 204 No Content\r\n\r\n")
+        connection.recv(65_536)
+        connection.sendall(b"HTTP/1.1 200 OK\r\n" + opening)
+        trickle(connection)
+
+    with trickling_server(answer) as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.port}")
+        with closing(S3Channel("shadow", deadline_seconds=0.5)) as channel:
+            for _ in range(earlier_calls):
+                channel.remove("a")
+            with pytest.raises(ChannelError, match=r"timed out after 0\.5 s"):
+                call(channel)
+            assert server.was_cut.wait(5)
 
 
 def test_a_rename_that_the_server_refuses_is_an_error_and_the_channel_recovers(sftp, far_side):

@@ -8,7 +8,7 @@ from dfo_runner.support import STREAM, migrate, open_notifier, open_store
 from dfo_trade_engine.feed.domain.mapping.directory import Counterparty
 from dfo_trade_engine.feed.polling import poll
 from dfo_trade_engine.support.failure_list import Selection, snooze
-from dfo_trade_engine.support.ports import MailError
+from dfo_trade_engine.support.ports import MailError, MailRefusedError
 from dfo_trade_engine.testing.builders import a_leg
 from dfo_trade_engine.testing.clock import FakeClock
 from dfo_trade_engine.testing.ice import InMemoryDirectory, InMemoryIce
@@ -21,11 +21,17 @@ HOSTILE = '=1+1;@A1 <script>alert(1)</script> [red]"&'
 
 
 class Inbox(list):
-    is_down = False
+    """The digests that were sent. `addresses` has the recipient of each that ever was."""
+
+    def __init__(self):
+        self.is_down, self.refused, self.addresses = False, set(), []
 
     def send(self, digest, address):
         if self.is_down:
             raise MailError("The mail server is down.")
+        if address in self.refused:
+            raise MailRefusedError(f"The mail server refused {address}.")
+        self.addresses.append(address)
         self.append(digest)
 
 

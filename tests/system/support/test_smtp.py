@@ -5,8 +5,10 @@ import email.policy
 import signal
 import socket
 import ssl
+import threading
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 import trustme
@@ -14,6 +16,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from dfo_mail.settings import SmtpSettings
+from dfo_mail.smtp import SmtpMailer
 from dfo_postgres import SqlConsumerState
 from dfo_runner.settings import Settings
 from dfo_runner.support import STREAM
@@ -21,8 +24,10 @@ from dfo_runner.wiring import open_engine
 from dfo_trade_engine.errors import SettingsError
 from dfo_trade_engine.support.ports import MailError
 from dfo_trade_engine.support.settings import NotifySettings
+from dfo_trade_engine.testing.contracts.mailer import DIGEST, MailerContract
 from tests.system.commands import Dfo
-from tests.system.support.office import HOSTILE, TYPO
+from tests.system.support.office import HOSTILE, TYPO, Inbox
+from tests.system.trickling import trickle, trickling_server
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data is deprecated")
 
@@ -34,10 +39,17 @@ class Postbox:
     def __init__(self):
         self.mails, self.logins, self.refused = [], [], set()
         self.data_reply = "250 OK"
+        self.is_down = False
 
     def authenticate(self, server, session, envelope, mechanism, given):
         self.logins.append(given.password)
         return AuthResult(success=given.password == b"s3cret-smtp", handled=False)
+
+    async def handle_MAIL(self, server, session, envelope, address, options):  # noqa: N802
+        if self.is_down:
+            return "421 Service not available"
+        envelope.mail_from = address
+        return "250 OK"
 
     async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
         if address in self.refused:
@@ -93,6 +105,89 @@ def send(office):
             return service.run(once=True)
 
     return send
+
+
+class TestSmtpMailer(MailerContract):
+    @pytest.fixture(params=["starttls", "tls"])
+    def mailer(self, request, serve):
+        return SmtpMailer(Settings(serve(request.param) | {"DFO_SMTP_SECURITY": request.param}).section(SmtpSettings))
+
+    @pytest.fixture
+    def mail_server(self, postbox):
+        return SimpleNamespace(
+            received=lambda: [(mail["To"], mail["Subject"]) for mail in postbox.mails],
+            refuse=postbox.refused.add,
+            set_down=lambda is_down: setattr(postbox, "is_down", is_down),
+        )
+
+
+class TestInbox(MailerContract):
+    @pytest.fixture
+    def mailer(self):
+        return Inbox()
+
+    @pytest.fixture
+    def mail_server(self, mailer):
+        return SimpleNamespace(
+            received=lambda: [(to, digest.subject) for to, digest in zip(mailer.addresses, mailer, strict=True)],
+            refuse=mailer.refused.add,
+            set_down=lambda is_down: setattr(mailer, "is_down", is_down),
+        )
+
+
+def plain_mailer(port, seconds):
+    settings = {"host": "127.0.0.1", "sender": "dfo@example.com", "security": "none"}
+    return SmtpMailer(SmtpSettings(**settings, port=port, timeout_seconds=seconds))
+
+
+def converse(connection, heard, until):
+    """Answer as a willing mail server, up to the command at which to stop."""
+    if until == "greeting":
+        return
+    connection.sendall(b"220 ready\r\n")
+    with connection.makefile("rb") as lines:
+        for line in lines:
+            heard.append(command := line[:4].decode().lower())
+            if command == until:
+                return
+            if command == "data":
+                connection.sendall(b"354 go on\r\n")
+                heard.append(b"".join(iter(lines.readline, b".\r\n")))
+            connection.sendall(b"250 OK\r\n")
+
+
+@pytest.mark.parametrize("step", ["greeting", "ehlo", "data"])
+def test_a_trickling_server_is_cut_off_at_the_deadline(step):
+    def answer(connection):
+        converse(connection, [], until=step)
+        trickle(connection)
+
+    with trickling_server(answer) as server:
+        with pytest.raises(MailError, match=r"timed out after 0\.5 s"):
+            plain_mailer(server.port, 0.5).send(DIGEST, "fx@example.com")
+        assert server.was_cut.wait(5)
+
+
+def test_a_mail_that_was_accepted_counts_as_sent_though_the_farewell_trickles():
+    heard = []
+
+    def answer(connection):
+        converse(connection, heard, until="quit")
+        trickle(connection)
+
+    with trickling_server(answer) as server:
+        plain_mailer(server.port, 2).send(DIGEST, "fx@example.com")
+        assert heard[-1] == "quit" and server.was_cut.wait(5)
+
+
+def test_a_mail_is_not_sent_over_a_connection_that_opens_after_the_deadline(monkeypatch):
+    connect, given_up, heard = socket.create_connection, threading.Event(), []
+    monkeypatch.setattr(socket, "create_connection", lambda *given: given_up.wait(10) and connect(*given))
+    with trickling_server(lambda connection: converse(connection, heard, until="quit")) as server:
+        with pytest.raises(MailError, match="timed out"):
+            plain_mailer(server.port, 0.1).send(DIGEST, "fx@example.com")
+        given_up.set()
+        assert server.ended.wait(5) and heard == []
 
 
 @pytest.mark.parametrize("security", ["starttls", "tls"])
