@@ -56,9 +56,7 @@ class SqlHeld:
         return self._read(self._where(self._session.look_up(held.c.sequence, sequences))) if sequences else []
 
     def of_keys(self, keys: Collection[str]) -> Sequence[Held]:
-        # Usually nothing at all is held, and the database then skips the look-up.
-        holds_any = select(held.alias().c.sequence).exists()
-        return self._read(self._where(holds_any, self._session.look_up(held.c.key, keys))) if keys else []
+        return self._read(self._where(self._session.look_up(held.c.key, keys))) if keys else []
 
     def waiting_for(self, prerequisites: Collection[str], limit: int) -> Sequence[Held]:
         if not prerequisites:

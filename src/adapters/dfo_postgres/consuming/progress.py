@@ -79,6 +79,8 @@ class SqlVersions:
         def element(index: int) -> ColumnElement[int]:
             return cast(given.c.value[index].as_string(), BigInteger)
 
+        # Every key is stored already. But an upsert takes them by index and in order, where an UPDATE with a
+        # join lets the planner read the whole stream and lock its rows in any order.
         # Without a WHERE, SQLite takes ON CONFLICT for a join.
         rows = select(given.c.key, literal(self._stream), element(0), element(1)).where(true())
         insert = self._session.insert(table).from_select(table.columns.keys(), rows)
