@@ -1,6 +1,5 @@
 """A counterparty directory kept in a CSV file."""
 
-import re
 import reprlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,8 +8,6 @@ from attrs import field, frozen
 
 from dfo_files.table import Row, read_table
 from dfo_trade_engine.feed.domain.mapping.directory import CLIENT, LIQUIDITY_PROVIDER, Counterparty, party_type
-
-_SCIENTIFIC = re.compile(r"\d+(?:[.,]\d+E[+-]?|E\+)\d+", re.IGNORECASE)
 
 
 @frozen
@@ -28,9 +25,4 @@ def _counterparty(row: Row) -> Counterparty:
         raise row.error("the name is blank.")
     if party_type(row["type"]) not in (CLIENT, LIQUIDITY_PROVIDER):
         raise row.error(f"the type is {reprlib.repr(row['type'])}. It must be Client or LiquidityProvider.")
-    if _SCIENTIFIC.fullmatch(row["id"]):
-        raise row.error(
-            f"a spreadsheet has rounded the id to {reprlib.repr(row['id'])}. "
-            "Format the column as text and enter the id again."
-        )
-    return Counterparty(row["name"], row["id"] or None, row["type"])
+    return Counterparty(row["name"], row.identifier("id") or None, row["type"])

@@ -15,7 +15,6 @@ from dfo_trade_engine.regulatory.domain.normalising import reference_key
 from dfo_trade_engine.regulatory.reference import Kind, Need, Reference, ReferenceDataError, Scope
 
 _SCOPES = {"commercial-payments": "counterparty", "no-venue-underlying": "instrument"}
-_SCIENTIFIC = re.compile(r"\d+(?:[.,]\d+E[+-]?|E\+)\d+", re.IGNORECASE).fullmatch
 
 
 class CsvReference:
@@ -79,6 +78,4 @@ def read_reported(path: Path) -> dict[str, str]:
 def _name(row: Row, column: str) -> str:
     if not row[column]:
         raise row.error(f"the {column} is blank.")
-    if _SCIENTIFIC(row[column]):
-        raise row.error(f"a spreadsheet has rounded the {column} to {row[column]}. Format the column as text.")
-    return row[column]
+    return row.identifier(column)

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import re
+import reprlib
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -15,6 +16,7 @@ from dfo_trade_engine.feed.domain.mapping.text import name_key
 
 MAX_TABLE_BYTES = 64 * 2**20
 
+_SCIENTIFIC = re.compile(r"\d+(?:[.,]\d+E[+-]?|E\+)\d+", re.IGNORECASE)
 _DELIMITERS = ",;\t"
 _HEADER_WITHIN_LINES = 50
 
@@ -29,6 +31,15 @@ class Row:
     def __getitem__(self, column: str) -> str:
         """Return a cell without the spaces around it. An optional column that the file lacks is blank."""
         return self.cells[column]
+
+    def identifier(self, column: str) -> str:
+        """Return a cell, unless a spreadsheet has taken it for a number and lost digits of it."""
+        if _SCIENTIFIC.fullmatch(cell := self[column]):
+            raise self.error(
+                f"a spreadsheet has rounded the {column} to {reprlib.repr(cell)}. "
+                f"Format the column as text and enter the {column} again."
+            )
+        return cell
 
     def error(self, problem: str) -> InputError:
         """Return an error that names this row's file and line."""
