@@ -11,7 +11,7 @@ from dfo_common.http import Reply
 from dfo_ice.redaction import Redactor
 from dfo_ice.settings import IceSettings
 from dfo_trade_engine.events.exact_json import loads
-from dfo_trade_engine.feed.documents import ERROR_KEYS, status_of
+from dfo_trade_engine.feed.documents import complaint_in, status_of
 from dfo_trade_engine.feed.domain.mapping.directory import Counterparty
 from dfo_trade_engine.feed.domain.mapping.leg import EncodedLeg, RawLeg
 from dfo_trade_engine.feed.domain.mapping.values import read_ice_id
@@ -21,7 +21,6 @@ from dfo_trade_engine.identifiers import IceLegId
 _REFUSALS = frozenset({400, 404, 409, 410, 413, 422, 500, 501})
 """Statuses that what we asked for may have caused, so that asking for less may succeed."""
 
-_MESSAGE_KEYS = ("message", *ERROR_KEYS, "description")
 _UNPARSABLE = (ValueError, ArithmeticError, RecursionError)
 
 
@@ -29,19 +28,14 @@ class _Hit(msgspec.Struct, gc=False, rename="camel"):
     trade_leg_id: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 
 
-class _Hits(msgspec.Struct, rename="camel"):
-    trade_legs: list[_Hit]
-    status: Literal["Success"]
-
-
-class _Legs(msgspec.Struct, rename="camel"):
-    trade_legs: list[msgspec.Raw]
+class _Success[T](msgspec.Struct, rename="camel"):
+    trade_legs: list[T]
     status: Literal["Success"]
 
 
 _decode_hit = msgspec.json.Decoder(_Hit).decode
-_decode_hits = msgspec.json.Decoder(_Hits).decode
-_decode_legs = msgspec.json.Decoder(_Legs).decode
+_decode_hits = msgspec.json.Decoder(_Success[_Hit]).decode
+_decode_legs = msgspec.json.Decoder(_Success[msgspec.Raw]).decode
 
 
 class ReplyReader:
@@ -92,7 +86,7 @@ class ReplyReader:
     def describe(self, reply: Reply, problem: str | None = None) -> str:
         """Say in one line what went wrong, with ICE's own words and `requestId` if it gave them."""
         document = _whatever_parses(reply.body)
-        said = next((str(document[key]) for key in _MESSAGE_KEYS if document.get(key)), None)
+        said = complaint_in(document)
         request_id = _text(document.get("requestId"))
         return (
             f"{reply.call.name} at {self._settings.host} {problem or f'answered HTTP {reply.status}'}"
@@ -116,10 +110,10 @@ class ReplyReader:
         document = self._parsed(reply, reply.body)
         if not isinstance(document, dict):
             raise IceError(self.describe(reply, "gave a reply that is not a JSON object"))
-        status = status_of(document).casefold()
-        if status == "failure":
+        status = status_of(document)
+        if status == "Failure":
             raise IceRefusedError(self.describe(reply, "reported a failure"))
-        if status != "success":
+        if status != "Success":
             raise IceError(self.describe(reply, "gave a status that is neither Success nor Failure"))
         return document
 

@@ -9,17 +9,18 @@ from typing import Any
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.codec import format_time, unstructure
 from dfo_trade_engine.events.exact_json import dumps
-from dfo_trade_engine.feed.domain.mapping.leg import MappedLeg, RawLeg, Rejection
+from dfo_trade_engine.feed.domain.mapping.leg import MappedLeg, Rejection
 
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal)
 _VALUE_START = re.compile(r"[^\s\ufeff]")
-ERROR_KEYS = ("errorMessage", "error", "errors")
+_ERROR_KEYS = ("errorMessage", "error", "errors")
 
 
-def read_legs(document: bytes | str) -> list[RawLeg]:
+def read_legs(document: bytes | str) -> list[Any]:
     """Return the legs in a saved GetTrades reply, a list of legs, one leg, or several of these in a row.
 
     Every number keeps its digits. Raise `InputError` for anything else, and for a reply that reports a failure.
+    An item of a list is returned whatever it is, for `map_leg` to judge.
     """
     try:
         text = document if isinstance(document, str) else document.decode(json.detect_encoding(document))
@@ -64,18 +65,24 @@ def _legs_in(value: Any) -> list[Any]:
 
 
 def _is_reply(value: Any) -> bool:
-    marks = {"tradeLegs", "status", "requestId", *ERROR_KEYS}
+    marks = {"tradeLegs", "status", "requestId", *_ERROR_KEYS}
     return isinstance(value, dict) and "tradeLegId" not in value and not marks.isdisjoint(value)
 
 
 def status_of(reply: Mapping[str, Any]) -> str:
-    """A gateway may leave the status out."""
-    return str(reply.get("status", "Failure" if any(map(reply.get, ERROR_KEYS)) else "Success"))
+    """Return `Success`, `Failure` or what else a reply says. A gateway may leave it out, or write it in any case."""
+    status = str(reply.get("status", "Failure" if any(map(reply.get, _ERROR_KEYS)) else "Success"))
+    return {"success": "Success", "failure": "Failure"}.get(status.casefold(), status)
+
+
+def complaint_in(reply: Mapping[str, Any]) -> str | None:
+    """Return a reply's own words on what went wrong."""
+    return next((str(reply[key]) for key in ("message", *_ERROR_KEYS, "description") if reply.get(key)), None)
 
 
 def _legs_of_reply(reply: dict[str, Any]) -> list[Any]:
-    if (status := status_of(reply)).casefold() != "success":
-        said = next((f": {reply[key]!r:.200}" for key in (*ERROR_KEYS, "message") if reply.get(key)), "")
+    if (status := status_of(reply)) != "Success":
+        said = f": {complaint!r:.200}" if (complaint := complaint_in(reply)) else ""
         raise InputError(f"It holds a reply whose status is {status!r:.40}, not Success{said}.")
     if not isinstance(legs := reply.get("tradeLegs"), list):
         raise InputError("It holds a reply without the list tradeLegs.")

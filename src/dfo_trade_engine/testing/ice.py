@@ -10,7 +10,7 @@ from attrs import define, field
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.feed.domain.ledger.windows import Search, Span
 from dfo_trade_engine.feed.domain.mapping.directory import Counterparty
-from dfo_trade_engine.feed.domain.mapping.leg import RawLeg
+from dfo_trade_engine.feed.domain.mapping.leg import ParsedLeg, RawLeg
 from dfo_trade_engine.feed.ports import IceError, Refusal
 from dfo_trade_engine.identifiers import IceLegId
 from dfo_trade_engine.testing.builders import A_CLIENT, A_LIQUIDITY_PROVIDER, changed
@@ -39,7 +39,7 @@ class InMemoryIce:
     fetches: list[list[IceLegId]] = field(factory=list, init=False, repr=False)
     _stamps: dict[IceLegId, datetime] = field(factory=dict, init=False, repr=False)
 
-    def put(self, leg: RawLeg, *, stamp: bool = True) -> IceLegId:
+    def put(self, leg: ParsedLeg, *, stamp: bool = True) -> IceLegId:
         """Add or replace a leg. Unless `stamp` is false, its `lastUpdateTime` becomes the present second.
 
         A leg whose own `lastUpdateTime` is unreadable is listed under the time when it was put.

@@ -22,7 +22,7 @@ from dfo_trade_engine.feed.checking.searches import (
 )
 from dfo_trade_engine.feed.checking.zone import ZONE, check_zone, check_zone_by_edit
 from dfo_trade_engine.feed.domain.mapping.directory import Directory
-from dfo_trade_engine.feed.domain.mapping.leg import MappedLeg, RawLeg, Rejection
+from dfo_trade_engine.feed.domain.mapping.leg import MappedLeg, RawLeg, Rejection, parsed
 from dfo_trade_engine.feed.domain.mapping.mapper import map_leg
 from dfo_trade_engine.feed.ports import CounterpartyDirectory, IceRefusedError
 from dfo_trade_engine.identifiers import IceLegId
@@ -139,10 +139,14 @@ def _fetch_one(probe: Probe, leg_id: IceLegId, now: datetime) -> Stamped | None:
 
 def _stamped(raws: Sequence[RawLeg], results: Sequence[MappedLeg | Rejection]) -> list[Stamped]:
     return [
-        Stamped(leg.leg_id, leg.created_at, leg.updated_at, bool(_OFFSET.search(raw["lastUpdateTime"].strip())))
+        Stamped(leg.leg_id, leg.created_at, leg.updated_at, _has_offset(raw))
         for raw, result in zip(raws, results, strict=True)
         if (leg := result.source) and leg.leg_id is not None and leg.created_at and leg.updated_at
     ]
+
+
+def _has_offset(raw: RawLeg) -> bool:
+    return bool(_OFFSET.search(parsed(raw)["lastUpdateTime"].strip()))
 
 
 def _asking(question: Question, ask: Callable[[], Finding]) -> Finding:

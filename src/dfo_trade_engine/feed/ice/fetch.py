@@ -8,7 +8,7 @@ from itertools import batched, chain, groupby, islice
 from attrs import frozen
 
 from dfo_trade_engine.feed.domain.ledger.windows import Span
-from dfo_trade_engine.feed.domain.mapping.leg import RawLeg
+from dfo_trade_engine.feed.domain.mapping.leg import EncodedLeg, RawLeg
 from dfo_trade_engine.feed.domain.mapping.values import read_ice_id
 from dfo_trade_engine.feed.feed import Feed
 from dfo_trade_engine.feed.ice.search import Lister
@@ -147,7 +147,7 @@ def _by_id(reply: Sequence[RawLeg], asked: Sequence[IceLegId]) -> dict[IceLegId,
     in_doubt = set()
     for leg in reply:
         try:
-            leg_id = read_ice_id(leg["tradeLegId"])
+            leg_id = leg.leg_id if isinstance(leg, EncodedLeg) else read_ice_id(leg["tradeLegId"])
         except KeyError, TypeError, ValueError:
             continue
         if legs.setdefault(leg_id, leg) is not leg and legs[leg_id] != leg:

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from dfo_trade_engine.feed.domain.ledger.windows import Search, Span
-from dfo_trade_engine.feed.domain.mapping.leg import RawLeg
+from dfo_trade_engine.feed.domain.mapping.leg import ParsedLeg, RawLeg, parsed
 from dfo_trade_engine.feed.ports import IceError, IcePort, Refusal
 from dfo_trade_engine.identifiers import IceLegId
 from dfo_trade_engine.testing.builders import a_leg
@@ -22,7 +22,7 @@ ZONE = ZoneInfo("Europe/London")
 class Backstage(Protocol):
     """Arranges what the ICE behind a port holds and does."""
 
-    def add(self, leg: RawLeg) -> None:
+    def add(self, leg: ParsedLeg) -> None:
         """Add or replace a leg, keeping its own `lastUpdateTime`."""
 
     def delete(self, leg_id: int) -> None: ...
@@ -45,7 +45,7 @@ def batches(*groups: Sequence[int]) -> list[list[IceLegId]]:
 
 def ids_in(reply: Sequence[RawLeg] | Refusal) -> list[int] | None:
     """Return the ids of a reply's legs in rising order, or None for a refusal."""
-    return None if isinstance(reply, Refusal) else sorted(leg["tradeLegId"] for leg in reply)
+    return None if isinstance(reply, Refusal) else sorted(parsed(leg)["tradeLegId"] for leg in reply)
 
 
 EVERYTHING = Search(updated=Span.all_time(ZONE))
@@ -90,8 +90,8 @@ class IcePortContract:
         backstage.add(a_leg(tradeLegId=1))
         backstage.add(leg)
         [reply] = ice.fetch(batches([1]))
-        assert not isinstance(reply, Refusal) and list(reply) == [leg]
-        assert [str(number) for number in reply[0]["numbers"]] == ["12345678901234567.89", "1.10"]
+        assert not isinstance(reply, Refusal) and list(map(parsed, reply)) == [leg]
+        assert [str(number) for number in parsed(reply[0])["numbers"]] == ["12345678901234567.89", "1.10"]
 
     def test_each_batch_gets_one_reply_in_order(self, ice: IcePort, add_legs: Callable[..., None]) -> None:
         add_legs(*range(40))

@@ -1,8 +1,8 @@
 """A trade leg on its way in: as ICE sent it, as we read it, and as it is mapped or rejected."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import date, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import Factory, frozen
 
@@ -11,36 +11,25 @@ from dfo_trade_engine.events.ice_trade_failure import LegReference, Violation
 from dfo_trade_engine.events.ice_trade_update import Ebury
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
-type RawLeg = Mapping[str, Any]
-"""One item of a GetTrades reply, parsed so that its numbers are `int` or `Decimal` and never `float`."""
+type ParsedLeg = Mapping[str, Any]
+"""A leg whose numbers are `int` or `Decimal` and never `float`."""
 
 
-class EncodedLeg(Mapping[str, Any]):
-    """A raw leg that stays JSON until it is mapped, in a sixth of the memory."""
+class EncodedLeg(NamedTuple):
+    """A leg that stays JSON until it is mapped, in a sixth of the memory."""
 
-    __slots__ = ("json", "leg_id")
+    leg_id: int
+    json: bytes
 
-    def __init__(self, leg_id: int, json: bytes) -> None:
-        self.leg_id = leg_id
-        self.json = json
 
-    def parsed(self) -> dict[str, Any]:
-        return loads_strictly(self.json)  # type: ignore[no-any-return]
+type RawLeg = ParsedLeg | EncodedLeg
+"""One item of a GetTrades reply."""
 
-    def __getitem__(self, key: str) -> Any:
-        return self.leg_id if key == "tradeLegId" else self.parsed()[key]
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.parsed())
-
-    def __len__(self) -> int:
-        return len(self.parsed())
-
-    def __eq__(self, other: object) -> bool:
-        return self.json == other.json if isinstance(other, EncodedLeg) else self.parsed() == other
-
-    def __reduce__(self) -> tuple[type, tuple[int, bytes]]:
-        return EncodedLeg, (self.leg_id, self.json)
+def parsed(raw: RawLeg) -> ParsedLeg:
+    """JSON that Python cannot hold raises `ValueError`, `ArithmeticError` or `RecursionError`."""
+    leg: ParsedLeg = loads_strictly(raw.json) if isinstance(raw, EncodedLeg) else raw
+    return leg
 
 
 @frozen(kw_only=True)

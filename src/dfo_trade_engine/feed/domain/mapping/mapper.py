@@ -10,7 +10,7 @@ from dfo_trade_engine.events.ice_trade_update import Client, Ebury, LiquidityPro
 from dfo_trade_engine.feed.domain.mapping import rules
 from dfo_trade_engine.feed.domain.mapping.directory import Directory, Party
 from dfo_trade_engine.feed.domain.mapping.identifiers import identify
-from dfo_trade_engine.feed.domain.mapping.leg import EncodedLeg, MappedLeg, RawLeg, Rejection, TradeLeg, value_at
+from dfo_trade_engine.feed.domain.mapping.leg import MappedLeg, RawLeg, Rejection, TradeLeg, parsed, value_at
 from dfo_trade_engine.feed.domain.mapping.limits import MAX_EVENT_BYTES, MAX_NESTING, MAX_VIOLATIONS
 from dfo_trade_engine.feed.domain.mapping.parse import TooDeepError, read_leg
 from dfo_trade_engine.feed.domain.mapping.settings import MappingSettings
@@ -36,11 +36,10 @@ def map_leg(
     `last_read` is the time of this leg's previous state, if one is known. It decides which of two
     readings a zoneless time has in the hour that repeats each autumn.
     """
-    if type(raw) is EncodedLeg:
-        try:
-            raw = raw.parsed()
-        except ValueError, ArithmeticError, RecursionError:
-            return unreadable("its JSON is too deep, has an absurd number or is not UTF-8")
+    try:
+        raw = parsed(raw)
+    except ValueError, ArithmeticError, RecursionError:
+        return unreadable("its JSON is too deep, has an absurd number or is not UTF-8")
     if not isinstance(raw, dict):
         return unreadable("it is not a JSON object")
     found: list[Violation] = []

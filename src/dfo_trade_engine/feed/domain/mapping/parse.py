@@ -15,7 +15,7 @@ from dfo_trade_engine.events.exact_json import JsonObject
 from dfo_trade_engine.events.ice_trade_failure import Violation
 from dfo_trade_engine.feed.domain.mapping import values
 from dfo_trade_engine.feed.domain.mapping.currencies import CURRENCIES
-from dfo_trade_engine.feed.domain.mapping.leg import RawLeg, TradeLeg, value_at
+from dfo_trade_engine.feed.domain.mapping.leg import ParsedLeg, TradeLeg, value_at
 from dfo_trade_engine.feed.domain.mapping.limits import MAX_NAME_LENGTH, MAX_NESTING
 from dfo_trade_engine.feed.domain.mapping.settings import MappingSettings
 from dfo_trade_engine.feed.domain.mapping.text import tidy, tidy_code
@@ -60,7 +60,7 @@ class TooDeepError(ValueError):
 
 
 def read_leg(
-    raw: RawLeg, settings: MappingSettings, now: datetime, last_read: datetime | None, found: list[Violation]
+    raw: ParsedLeg, settings: MappingSettings, now: datetime, last_read: datetime | None, found: list[Violation]
 ) -> TradeLeg:
     """Read the leg, and add to `found` a violation for each value that cannot be read."""
     ice = _read_object(raw, _shape(settings), "", 1, found)
