@@ -139,3 +139,18 @@ class SqlSession(ABC):
                         setattr(self._driver, name, value)
             except StorageError:
                 self.connection.invalidate()
+
+
+class SqlPart:
+    """One part of a transaction, such as its ledger, whose tables serve the whole database."""
+
+    def __init__(self, session: SqlSession) -> None:
+        self._session = session
+
+
+class SqlStreamPart:
+    """One part of a transaction, such as its outbox, whose tables hold rows for each stream."""
+
+    def __init__(self, session: SqlSession, stream: str) -> None:
+        self._session = session
+        self._stream = stream

@@ -8,7 +8,7 @@ from dfo_postgres.columns import NAME, metadata
 from dfo_postgres.consuming.held import SqlHeld
 from dfo_postgres.consuming.state import SqlConsumerTransaction
 from dfo_postgres.consuming.tables import held
-from dfo_postgres.session import SqlSession
+from dfo_postgres.session import SqlSession, SqlStreamPart
 from dfo_trade_engine.consuming.records import Held
 
 names_table = Table(
@@ -22,11 +22,7 @@ names_table = Table(
 )
 
 
-class SqlPrerequisites:
-    def __init__(self, session: SqlSession, stream: str) -> None:
-        self._session = session
-        self._stream = stream
-
+class SqlPrerequisites(SqlStreamPart):
     def present(self, names: Collection[str]) -> set[str]:
         return set(self._session.values(self._present(names))) if names else set()
 

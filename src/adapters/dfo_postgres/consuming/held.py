@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Column, ColumnElement, Engine, MetaData, Select, Table, bindparam, delete, func, select, update
 
 from dfo_postgres.consuming.tables import held
-from dfo_postgres.session import READING, Row, SqlSession
+from dfo_postgres.session import READING, Row, SqlSession, SqlStreamPart
 from dfo_postgres.transactions import transaction
 from dfo_trade_engine.consuming.records import Held, HoldKind, Partition, Record
 
@@ -24,10 +24,9 @@ def held_counts(engine: Engine) -> dict[str, dict[HoldKind, int]]:
     return counts
 
 
-class SqlHeld:
+class SqlHeld(SqlStreamPart):
     def __init__(self, session: SqlSession, stream: str) -> None:
-        self._session = session
-        self._stream = stream
+        super().__init__(session, stream)
         self._ours = held.c.stream == stream
 
     def add(self, messages: Sequence[Held]) -> None:

@@ -6,18 +6,14 @@ from sqlalchemy import JSON, BigInteger, ColumnElement, cast, column, func, lite
 
 from dfo_postgres.consuming import tables
 from dfo_postgres.consuming.blame import is_taken_key
-from dfo_postgres.session import Row, SqlSession
+from dfo_postgres.session import Row, SqlStreamPart
 from dfo_trade_engine.consuming.records import Partition
 from dfo_trade_engine.errors import StorageError
 
 _POSITION = [each for each in tables.positions.columns if each.name != "stream"]
 
 
-class SqlPositions:
-    def __init__(self, session: SqlSession, stream: str) -> None:
-        self._session = session
-        self._stream = stream
-
+class SqlPositions(SqlStreamPart):
     def get(self, partitions: Collection[Partition]) -> Mapping[Partition, int]:
         if not partitions:
             return {}
@@ -42,11 +38,7 @@ class SqlPositions:
         return {Partition(*partition): at for *partition, at in self._session.rows(upsert.returning(*_POSITION))}
 
 
-class SqlVersions:
-    def __init__(self, session: SqlSession, stream: str) -> None:
-        self._session = session
-        self._stream = stream
-
+class SqlVersions(SqlStreamPart):
     def get(self, keys: Collection[str]) -> Mapping[str, int]:
         if not keys:
             return {}

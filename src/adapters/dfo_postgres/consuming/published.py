@@ -7,7 +7,7 @@ from sqlalchemy import Column, ColumnElement, LargeBinary, Table, delete, select
 from dfo_postgres.columns import INT64, NAME, metadata
 from dfo_postgres.consuming import tables
 from dfo_postgres.consuming.state import SqlConsumerTransaction
-from dfo_postgres.session import SqlSession
+from dfo_postgres.session import SqlSession, SqlStreamPart
 from dfo_trade_engine.delivery.messages import Output
 
 published = Table(
@@ -24,11 +24,7 @@ published = Table(
 _OUTPUTS = select(published.c.key, published.c.version, published.c.value)
 
 
-class SqlPublished:
-    def __init__(self, session: SqlSession, stream: str) -> None:
-        self._session = session
-        self._stream = stream
-
+class SqlPublished(SqlStreamPart):
     def versions(self, topic: str, keys: Collection[str]) -> Mapping[str, int]:
         if not keys:
             return {}
@@ -65,7 +61,6 @@ class SqlPublishingTransaction(SqlConsumerTransaction):
 
     def __init__(self, session: SqlSession, stream: str) -> None:
         super().__init__(session, stream)
-        self._stream = stream
         self.published = SqlPublished(session, stream)
 
     def start_over(self) -> None:

@@ -23,7 +23,6 @@ class SqlConsumerTransaction(SqlStreamTransaction):
 
     def __init__(self, session: SqlSession, stream: str) -> None:
         super().__init__(session, stream)
-        self._session = session
         self.positions = SqlPositions(session, stream)
         self.versions = SqlVersions(session, stream)
         self.held = SqlHeld(session, stream)

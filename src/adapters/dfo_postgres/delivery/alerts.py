@@ -4,15 +4,11 @@ from attrs import asdict
 from sqlalchemy import delete, select
 
 from dfo_postgres.delivery.tables import alerts
-from dfo_postgres.session import SqlSession
+from dfo_postgres.session import SqlStreamPart
 from dfo_trade_engine.operations.alerts import Alert
 
 
-class SqlAlerts:
-    def __init__(self, session: SqlSession, stream: str) -> None:
-        self._session = session
-        self._stream = stream
-
+class SqlAlerts(SqlStreamPart):
     def all(self) -> Sequence[Alert]:
         query = select(alerts).filter_by(stream=self._stream).order_by(alerts.c.since, alerts.c.kind, alerts.c.subject)
         return [

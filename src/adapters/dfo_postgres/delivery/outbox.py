@@ -15,18 +15,14 @@ from sqlalchemy import ColumnElement, case, delete, func, or_, select
 
 from dfo_postgres.delivery import tables
 from dfo_postgres.delivery.tables import outbox, outbox_marks
-from dfo_postgres.session import Row, SqlSession
+from dfo_postgres.session import Row, SqlStreamPart
 from dfo_trade_engine.delivery.messages import Binding, Destination, Message, OutboxRow
 
 _PARCEL_MESSAGES = 250
 _unpack = msgspec.msgpack.Decoder(list[Message]).decode
 
 
-class SqlOutbox:
-    def __init__(self, session: SqlSession, stream: str) -> None:
-        self._session = session
-        self._stream = stream
-
+class SqlOutbox(SqlStreamPart):
     def append(self, messages: Sequence[Message]) -> None:
         if not messages:
             return

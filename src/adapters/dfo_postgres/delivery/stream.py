@@ -8,13 +8,14 @@ from sqlalchemy import Engine
 from dfo_postgres.delivery.alerts import SqlAlerts
 from dfo_postgres.delivery.lease import SqlLease
 from dfo_postgres.delivery.outbox import SqlOutbox
-from dfo_postgres.session import READING, SqlSession
+from dfo_postgres.session import READING, SqlSession, SqlStreamPart
 from dfo_postgres.transactions import transaction
 from dfo_trade_engine.delivery.messages import Lease
 
 
-class SqlStreamTransaction:
+class SqlStreamTransaction(SqlStreamPart):
     def __init__(self, session: SqlSession, stream: str) -> None:
+        super().__init__(session, stream)
         self.outbox = SqlOutbox(session, stream)
         self.alerts = SqlAlerts(session, stream)
 

@@ -3,7 +3,7 @@ from collections.abc import Collection, Mapping, Sequence
 from sqlalchemy import delete, select
 
 from dfo_postgres.feed import tables
-from dfo_postgres.session import Row, SqlSession
+from dfo_postgres.session import Row, SqlPart
 from dfo_trade_engine.events.codec import decode, encode, format_time
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure, quote
 from dfo_trade_engine.identifiers import IceLegId
@@ -24,10 +24,7 @@ def _to_row(failure: IceTradeFailure) -> Row:
     )
 
 
-class SqlFailures:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlFailures(SqlPart):
     def get(self, leg_ids: Collection[IceLegId]) -> Mapping[IceLegId, IceTradeFailure]:
         if not leg_ids:
             return {}

@@ -4,7 +4,7 @@ from operator import attrgetter
 from sqlalchemy import func, select, union_all
 
 from dfo_postgres.feed.tables import ledger, sightings
-from dfo_postgres.session import Row, SqlSession
+from dfo_postgres.session import Row, SqlPart, SqlSession
 from dfo_trade_engine.feed.domain.ledger.records import LedgerEntry
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
@@ -27,9 +27,9 @@ def _entries(rows: Iterable[Row]) -> list[LedgerEntry]:
     ]
 
 
-class SqlLedger:
+class SqlLedger(SqlPart):
     def __init__(self, session: SqlSession) -> None:
-        self._session = session
+        super().__init__(session)
         self._absent: set[EburyLegId] = set()
 
     def find(self, ids: Collection[EburyLegId], holders: Collection[IceLegId] = ()) -> Sequence[LedgerEntry]:

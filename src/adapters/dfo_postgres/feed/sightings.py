@@ -6,7 +6,7 @@ from sqlalchemy import func, literal, or_, select, update
 
 from dfo_postgres.feed import tables
 from dfo_postgres.feed.tables import HELD, TO_FOLLOW_UP, UNDELETED, WAITING, sightings
-from dfo_postgres.session import SqlSession
+from dfo_postgres.session import SqlPart, SqlSession
 from dfo_trade_engine.feed.domain.ledger.records import Drastic, FollowUp, Sighting
 from dfo_trade_engine.identifiers import EburyLegId, IceLegId
 
@@ -15,9 +15,9 @@ _to_row = attrgetter(*_FIELDS)
 _leg_id = sightings.c.leg_id
 
 
-class SqlSightings:
+class SqlSightings(SqlPart):
     def __init__(self, session: SqlSession) -> None:
-        self._session = session
+        super().__init__(session)
         self._absent: set[IceLegId] = set()
 
     def get(self, leg_ids: Collection[IceLegId]) -> Mapping[IceLegId, Sighting]:

@@ -7,17 +7,14 @@ from dfo_postgres.feed.failures import SqlFailures
 from dfo_postgres.feed.ledger import SqlLedger
 from dfo_postgres.feed.sightings import SqlSightings
 from dfo_postgres.feed.tables import bookmarks, failures, ledger, sightings
-from dfo_postgres.session import SqlSession
+from dfo_postgres.session import SqlPart, SqlSession
 from dfo_trade_engine.events.codec import decode, encode
 from dfo_trade_engine.operations.progress import Progress
 
 STREAM = "ice-feed"
 
 
-class SqlBookmarks:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlBookmarks(SqlPart):
     def progress(self) -> Progress:
         saved = self._get("progress")
         return Progress() if saved is None else decode(saved, Progress)
@@ -42,7 +39,6 @@ class SqlBookmarks:
 class SqlFeedTransaction(SqlStreamTransaction):
     def __init__(self, session: SqlSession, stream: str) -> None:
         super().__init__(session, stream)
-        self._session = session
         self.ledger = SqlLedger(session)
         self.sightings = SqlSightings(session)
         self.failures = SqlFailures(session)

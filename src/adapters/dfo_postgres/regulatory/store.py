@@ -11,7 +11,7 @@ from sqlalchemy import Select, Table, delete, func, select, update
 from dfo_postgres.consuming import SqlConsumerTransaction
 from dfo_postgres.regulatory import tables
 from dfo_postgres.regulatory.bodies import Bodies
-from dfo_postgres.session import Row, SqlSession
+from dfo_postgres.session import Row, SqlPart, SqlSession
 from dfo_trade_engine.regulatory.domain.records import (
     OPEN_STATES,
     Case,
@@ -41,9 +41,9 @@ _GATE = select(tables.gate.c.body)
 _GATE_LOCKED = _GATE.with_for_update()
 
 
-class SqlCases:
+class SqlCases(SqlPart):
     def __init__(self, session: SqlSession) -> None:
-        self._session = session
+        super().__init__(session)
         self._stored: dict[str, Case | None] = {}
         """What this transaction has seen of each key, so that it writes only the rows that differ."""
 
@@ -121,10 +121,7 @@ def _case(progress_body: bytes, facts_body: bytes) -> Case:
     return replace(progress, trade=facts.trade, verdict=facts.verdict)
 
 
-class SqlFiles:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlFiles(SqlPart):
     def get(self, file_id: str) -> File | None:
         return next(map(_files.read, self._session.values(select(_FILES.body).where(_FILES.id == file_id))), None)
 
@@ -140,10 +137,7 @@ class SqlFiles:
         return self._session.values(select(_FILES.id).where(_FILES.ask_at <= now).order_by(_FILES.ask_at).limit(limit))
 
 
-class SqlTrail:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlTrail(SqlPart):
     def append(self, entries: Sequence[TrailEntry]) -> None:
         self._session.load(tables.trail, ((entry.key, entry.number, encode(entry)) for entry in entries))
 
@@ -152,10 +146,7 @@ class SqlTrail:
         return list(map(_entry, self._session.values(query)))
 
 
-class SqlGate:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlGate(SqlPart):
     def get(self) -> SendingState:
         return next(map(_gate, self._session.values(_GATE)), SendingState())
 

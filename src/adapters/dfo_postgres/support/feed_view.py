@@ -12,7 +12,7 @@ from dfo_postgres.feed.ledger import SqlLedger
 from dfo_postgres.feed.sightings import SqlSightings
 from dfo_postgres.feed.state import STREAM, SqlBookmarks
 from dfo_postgres.feed.tables import OPEN, WAITING, episodes, failures, ledger, sightings
-from dfo_postgres.session import SqlSession
+from dfo_postgres.session import SqlPart
 from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.ice_trade_update import IceTradeUpdate
@@ -22,10 +22,7 @@ from dfo_trade_engine.support.records import Episode, Freshness, Standing
 _TRADE_CODE_LENGTH = 12
 
 
-class SqlFeedView:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlFeedView(SqlPart):
     def freshness(self) -> Freshness:
         session = self._session
         return Freshness(

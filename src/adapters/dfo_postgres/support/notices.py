@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from attrs import astuple
 from sqlalchemy import delete, exists, select
 
-from dfo_postgres.session import SqlSession
+from dfo_postgres.session import SqlPart
 from dfo_postgres.support import tables
 from dfo_trade_engine.events.codec import decode, encode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
@@ -14,10 +14,7 @@ from dfo_trade_engine.identifiers import IceLegId
 from dfo_trade_engine.support.records import Recipient, Told
 
 
-class SqlNotices:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlNotices(SqlPart):
     def all(self) -> Sequence[IceTradeFailure]:
         return [decode(event, IceTradeFailure) for event in self._session.values(select(tables.notices.c.event))]
 

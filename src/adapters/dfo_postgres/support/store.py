@@ -6,7 +6,7 @@ from itertools import batched
 
 from sqlalchemy import delete, select
 
-from dfo_postgres.session import SqlSession
+from dfo_postgres.session import SqlPart, SqlSession
 from dfo_postgres.support import tables
 from dfo_postgres.support.feed_view import SqlFeedView
 from dfo_trade_engine.identifiers import IceLegId
@@ -15,10 +15,7 @@ from dfo_trade_engine.support.records import Snooze
 _ROWS_PER_STATEMENT = 1_000
 
 
-class SqlSnoozes:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlSnoozes(SqlPart):
     def unexpired(self, now: datetime) -> Mapping[IceLegId, Snooze]:
         rows = self._session.rows(select(tables.snoozes).where(tables.snoozes.c.until > now))
         return {

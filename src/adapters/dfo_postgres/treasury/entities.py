@@ -7,7 +7,7 @@ from sqlalchemy import Column, ColumnElement, LargeBinary, Table, Text, delete, 
 
 from dfo_postgres.columns import NAME, Moment, metadata
 from dfo_postgres.consuming import SqlPublishingTransaction
-from dfo_postgres.session import SqlSession
+from dfo_postgres.session import SqlPart, SqlSession
 from dfo_trade_engine.consuming.held_messages import DEAD_LETTERS
 from dfo_trade_engine.treasury.entities import BranchPeriod, Placement
 from dfo_trade_engine.treasury.entities.ports import BROKER_DEAL, CLIENT, Fact
@@ -49,10 +49,7 @@ def _owned_by_a(table: str, after: str = "") -> ColumnElement[bool]:
     return (facts.c.owner > f"{table}:{after}") & (facts.c.owner < f"{table};")
 
 
-class SqlFacts:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlFacts(SqlPart):
     def get(self, keys: Collection[str]) -> Mapping[str, Fact]:
         return {fact.key: fact for fact in self._with(facts.c.key, keys)}
 
@@ -73,10 +70,7 @@ class SqlFacts:
         return [Fact(*row) for row in rows]
 
 
-class SqlImportedHistory:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlImportedHistory(SqlPart):
     def of(self, clients: Collection[str]) -> Sequence[BranchPeriod]:
         rows = self._session.rows(select(history).where(self._of(clients))) if clients else ()
         return [BranchPeriod(**row._mapping) for row in rows]
@@ -89,10 +83,7 @@ class SqlImportedHistory:
         return self._session.look_up(history.c.client_id, clients)
 
 
-class SqlPlacements:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlPlacements(SqlPart):
     def replace(self, deals: Collection[str], placements: Mapping[str, Placement]) -> None:
         self._session.execute(delete(outcomes).where(self._session.look_up(outcomes.c.broker_deal_id, deals)))
         rows = (

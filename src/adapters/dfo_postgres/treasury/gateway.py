@@ -8,7 +8,7 @@ from attrs import asdict, fields
 from sqlalchemy import ColumnElement, Engine, Select, delete, func, insert, select, tuple_, update
 
 from dfo_postgres.consuming import SqlConsumerTransaction
-from dfo_postgres.session import READING, SqlSession
+from dfo_postgres.session import READING, SqlSession, SqlStreamPart
 from dfo_postgres.transactions import transaction
 from dfo_postgres.treasury.gateway_tables import cut_overs, entries, files
 from dfo_trade_engine.identifiers import storable_key
@@ -50,10 +50,9 @@ def deliveries_of(engine: Engine, records: Collection[str]) -> list[DeliveryStat
     ]
 
 
-class SqlEntries:
+class SqlEntries(SqlStreamPart):
     def __init__(self, session: SqlSession, stream: str) -> None:
-        self._session = session
-        self._stream = stream
+        super().__init__(session, stream)
         self._ours = entries.c.stream == stream
 
     def known(self, keys: Collection[str]) -> Mapping[str, tuple[int, str, EntryState]]:
@@ -110,10 +109,9 @@ class SqlEntries:
         return list(map(QueueEntry._make, self._session.rows(query)))
 
 
-class SqlFiles:
+class SqlFiles(SqlStreamPart):
     def __init__(self, session: SqlSession, stream: str) -> None:
-        self._session = session
-        self._stream = stream
+        super().__init__(session, stream)
         self._ours = files.c.stream == stream
 
     def last_number(self) -> int:

@@ -9,7 +9,7 @@ from dfo_postgres.columns import INT64, NAME, Moment, metadata
 from dfo_postgres.consuming.gate import SqlGate
 from dfo_postgres.consuming.state import SqlConsumerTransaction
 from dfo_postgres.consuming.tables import positions
-from dfo_postgres.session import SqlSession
+from dfo_postgres.session import SqlPart, SqlSession
 from dfo_trade_engine.events.codec import decode, encode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.treasury.service.ledger import RecordEntry, decode_entry, encode_entry
@@ -44,10 +44,7 @@ ice_failures = Table(
 )
 
 
-class SqlLedger:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlLedger(SqlPart):
     def get(self, records: Collection[str]) -> Mapping[str, RecordEntry]:
         query = select(ledger.c.record, ledger.c.entry).where(self._session.look_up(ledger.c.record, records))
         return {record: decode_entry(entry) for record, entry in self._session.rows(query)}
@@ -76,10 +73,7 @@ class SqlLedger:
         return dict(sorted(self._session.rows(query)))
 
 
-class SqlSwitches:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlSwitches(SqlPart):
     def all(self) -> Sequence[Switch]:
         stored = self._session.values(select(switches.c.switch).order_by(switches.c.sequence))
         return [decode(each, Switch) for each in stored]
@@ -88,10 +82,7 @@ class SqlSwitches:
         self._session.load(switches, [(len(self.all()) + 1, encode(switch))])
 
 
-class SqlOpenFailures:
-    def __init__(self, session: SqlSession) -> None:
-        self._session = session
-
+class SqlOpenFailures(SqlPart):
     def apply(self, events: Collection[IceTradeFailure]) -> None:
         if latest := {event.key: event for event in events}:
             self._session.execute(delete(ice_failures).where(self._session.look_up(ice_failures.c.leg, latest)))
@@ -116,7 +107,6 @@ class SqlServiceTransaction(SqlConsumerTransaction):
 
     def __init__(self, session: SqlSession, stream: str) -> None:
         super().__init__(session, stream)
-        self._stream = stream
         self.gate = SqlGate(session, f"{stream}.gate")
         self.ledger = SqlLedger(session)
         self.switches = SqlSwitches(session)
