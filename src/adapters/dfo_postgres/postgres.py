@@ -92,7 +92,7 @@ class PostgresSession(SqlSession):
             raise
 
     def now(self) -> datetime:
-        now: datetime = self.values(select(func.clock_timestamp(type_=Moment())))[0]
+        now: datetime = self.value(select(func.clock_timestamp(type_=Moment())))
         return now
 
     def insert(self, table: Table) -> postgresql.Insert:

@@ -79,15 +79,28 @@ class SqlSession(ABC):
         """Like `among`, for a column whose index must be used whatever the planner knows of the table."""
         return self.among(column, values)
 
+    def find(self, query: Select[Any], column: Column[Any], values: Collection[object]) -> Sequence[Any]:
+        """Return the query's rows that have one of the values in the column."""
+        return self.rows(query.where(self.look_up(column, values))) if values else []
+
+    def remove(self, column: Column[Any], values: Collection[object], *conditions: ColumnElement[bool]) -> None:
+        """Delete the rows that have one of the values in the column, and meet the conditions."""
+        if values:
+            self.execute(delete(column.table).where(self.look_up(column, values), *conditions))
+
+    def rewrite(self, table: Table, old_keys: Collection[object], rows: Iterable[Row]) -> None:
+        """Delete the rows whose first column has one of the keys, and insert these. For a sole writer only."""
+        self.remove(table.columns[0], old_keys)
+        if rows:
+            self.load(table, rows)
+
     def replace(self, table: Table, rows: Collection[Row], absent: set[Any] | None = None) -> None:
         """Insert rows or replace those with the same key, which is the first column. For a sole writer only.
 
         `absent` has keys that this transaction found no row for, which need no deleting. It is kept true.
         """
         if latest := {row[0]: row for row in rows}:
-            if present := latest.keys() - (absent or ()):
-                self.execute(delete(table).where(self.look_up(table.columns[0], present)))
-            self.load(table, latest.values())
+            self.rewrite(table, latest.keys() - (absent or ()), latest.values())
             if absent:
                 absent -= latest.keys()
 
@@ -103,6 +116,10 @@ class SqlSession(ABC):
     def values(self, statement: Executable) -> list[Any]:
         """Return the first column."""
         return [row[0] for row in self.rows(statement)]
+
+    def value(self, statement: Executable) -> Any:
+        """Return the first column of the first row, or None if there is no row."""
+        return next(iter(self.values(statement)), None)
 
     def page(self, query: Select[Any], key: Column[Any], after: object | None, limit: int) -> Sequence[Any]:
         return self.rows((query if after is None else query.where(key > after)).order_by(key).limit(limit))

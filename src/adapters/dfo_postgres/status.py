@@ -68,7 +68,7 @@ def _streams(session: SqlSession, now: datetime, *, has_consumers: bool) -> dict
 
 def _feed(session: SqlSession, stream: StreamStatus) -> FeedStatus:
     state = SqlFeedTransaction(session, STREAM)
-    [open_failures] = session.values(select(func.count()).select_from(failures).where(OPEN))
+    open_failures = session.value(select(func.count()).select_from(failures).where(OPEN))
     braked = sum(state.sightings.held().values())
     return FeedStatus(
         progress=state.bookmarks.progress(),

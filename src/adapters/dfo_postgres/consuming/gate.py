@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import JSON, Boolean, Column, ColumnElement, Select, Table, delete, false, func, literal, select, true
+from sqlalchemy import JSON, Boolean, Column, ColumnElement, Select, Table, false, func, literal, select, true
 
 from dfo_postgres.columns import NAME, metadata
 from dfo_postgres.consuming.held import SqlHeld
@@ -51,8 +51,7 @@ class SqlPrerequisites(SqlStreamPart):
             self._session.execute(names_table.update().where(self._of(names)).values(present=True))
 
     def remove(self, names: Collection[str]) -> None:
-        if names:
-            self._session.execute(delete(names_table).where(self._of(names)))
+        self._session.remove(names_table.c.name, names, names_table.c.stream == self._stream)
 
     def _present(self, names: Collection[str]) -> Select[str]:
         return select(names_table.c.name).where(self._of(names), names_table.c.present)

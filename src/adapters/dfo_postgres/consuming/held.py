@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Engine, MetaData, Select, Table, bindparam, delete, func, select, update
+from sqlalchemy import Column, ColumnElement, Engine, MetaData, Select, Table, bindparam, func, select, update
 
 from dfo_postgres.consuming.tables import held
 from dfo_postgres.session import READING, Row, SqlSession, SqlStreamPart
@@ -47,9 +47,7 @@ class SqlHeld(SqlStreamPart):
             )
 
     def remove(self, sequences: Collection[int]) -> None:
-        if sequences:
-            chosen = self._session.look_up(held.c.sequence, sorted(sequences))
-            self._session.execute(delete(held).where(self._ours, chosen))
+        self._session.remove(held.c.sequence, sorted(sequences), self._ours)
 
     def get(self, sequences: Collection[int]) -> Sequence[Held]:
         return self._read(self._where(self._session.look_up(held.c.sequence, sequences))) if sequences else []
@@ -72,8 +70,7 @@ class SqlHeld(SqlStreamPart):
         return self._read(query.filter_by(kind=kind) if kind else query)
 
     def count(self, kind: HoldKind) -> int:
-        count: int = self._session.values(select(func.count()).where(self._ours, held.c.kind == kind))[0]
-        return count
+        return int(self._session.value(select(func.count()).where(self._ours, held.c.kind == kind)))
 
     def _where(self, *conditions: ColumnElement[bool]) -> Select[Any]:
         return select(held).where(self._ours, *conditions)

@@ -40,11 +40,9 @@ class SqlPositions(SqlStreamPart):
 
 class SqlVersions(SqlStreamPart):
     def get(self, keys: Collection[str]) -> Mapping[str, int]:
-        if not keys:
-            return {}
         table = tables.versions
         query = select(table.c.key, table.c.version).filter_by(stream=self._stream)
-        return dict(self._session.rows(query.where(self._session.look_up(table.c.key, keys))))
+        return dict(self._session.find(query, table.c.key, keys))
 
     def advance(self, versions: Mapping[str, int], expected: Mapping[str, int]) -> bool:
         # In order, and the new keys first, so that two transactions cannot wait for each other.

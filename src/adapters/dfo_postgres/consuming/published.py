@@ -26,12 +26,11 @@ _OUTPUTS = select(published.c.key, published.c.version, published.c.value)
 
 class SqlPublished(SqlStreamPart):
     def versions(self, topic: str, keys: Collection[str]) -> Mapping[str, int]:
-        if not keys:
-            return {}
-        return dict(self._session.rows(select(published.c.key, published.c.version).where(self._of(topic, keys))))
+        query = select(published.c.key, published.c.version).where(self._in(topic))
+        return dict(self._session.find(query, published.c.key, keys))
 
     def get(self, topic: str, keys: Collection[str]) -> Mapping[str, Output]:
-        rows = self._session.rows(_OUTPUTS.where(self._of(topic, keys))) if keys else ()
+        rows = self._session.find(_OUTPUTS.where(self._in(topic)), published.c.key, keys)
         return {row.key: Output(*row) for row in rows}
 
     def page(self, topic: str, after: str, limit: int) -> Sequence[Output]:
@@ -39,8 +38,7 @@ class SqlPublished(SqlStreamPart):
         return [Output(*row) for row in rows]
 
     def save(self, topic: str, outputs: Collection[Output], replacing: Collection[str]) -> None:
-        if replacing:
-            self._session.execute(delete(published).where(self._of(topic, replacing)))
+        self._session.remove(published.c.key, replacing, self._in(topic))
         if outputs:
             stream = self._stream
             self._session.load(published, ((key, stream, topic, version, value) for key, version, value in outputs))
@@ -51,9 +49,6 @@ class SqlPublished(SqlStreamPart):
 
     def _in(self, topic: str) -> ColumnElement[bool]:
         return (published.c.stream == self._stream) & (published.c.topic == topic)
-
-    def _of(self, topic: str, keys: Collection[str]) -> ColumnElement[bool]:
-        return self._in(topic) & self._session.look_up(published.c.key, keys)
 
 
 class SqlPublishingTransaction(SqlConsumerTransaction):

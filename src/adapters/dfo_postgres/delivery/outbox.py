@@ -37,7 +37,7 @@ class SqlOutbox(SqlStreamPart):
         return self._rows(reach & (outbox.c.first_sequence <= removed + limit))[:limit]
 
     def last_sequence(self) -> int:
-        return int(self._session.values(select(self._mark("appended")))[0])
+        return int(self._session.value(select(self._mark("appended"))))
 
     def remove(self, rows: Sequence[OutboxRow]) -> None:
         if rows:
@@ -47,7 +47,7 @@ class SqlOutbox(SqlStreamPart):
         self._remove_up_to(self.last_sequence())
 
     def count(self) -> int:
-        return int(self._session.values(select(self._mark("appended") - self._mark("removed")))[0])
+        return int(self._session.value(select(self._mark("appended") - self._mark("removed"))))
 
     def count_by_key(self, keys: Collection[str]) -> Mapping[str, int]:
         if not keys:
@@ -105,4 +105,4 @@ class SqlOutbox(SqlStreamPart):
     def _set_mark(self, name: str, *, first: int, later: ColumnElement[int]) -> int:
         insert = self._session.insert(outbox_marks).values(stream=self._stream, mark=name, sequence=first)
         upsert = insert.on_conflict_do_update(index_elements=["stream", "mark"], set_={"sequence": later})
-        return int(self._session.values(upsert.returning(outbox_marks.c.sequence))[0])
+        return int(self._session.value(upsert.returning(outbox_marks.c.sequence)))

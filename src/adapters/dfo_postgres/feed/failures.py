@@ -1,6 +1,6 @@
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 
 from dfo_postgres.feed import tables
 from dfo_postgres.session import Row, SqlPart
@@ -26,9 +26,7 @@ def _to_row(failure: IceTradeFailure) -> Row:
 
 class SqlFailures(SqlPart):
     def get(self, leg_ids: Collection[IceLegId]) -> Mapping[IceLegId, IceTradeFailure]:
-        if not leg_ids:
-            return {}
-        rows = self._session.rows(_events.where(self._session.look_up(_leg_id, leg_ids)))
+        rows = self._session.find(_events, _leg_id, leg_ids)
         return {leg_id: decode(event, IceTradeFailure) for leg_id, event in rows}
 
     def save(self, failures: Collection[IceTradeFailure]) -> None:
@@ -37,12 +35,9 @@ class SqlFailures(SqlPart):
 
     def _keep_episodes(self, failures: Collection[IceTradeFailure]) -> None:
         """An open failure has none, even if it was once saved as resolved and a restore has undone that."""
-        if latest := {f"{each.trade_leg_id} {format_time(each.first_seen)}": each for each in failures}:
-            session, episodes = self._session, tables.episodes
-            session.execute(delete(episodes).where(session.look_up(episodes.c.key, latest)))
-            ended = [(key, each.first_seen, each.changed_at) for key, each in latest.items() if each.status != "open"]
-            if ended:
-                session.load(episodes, ended)
+        latest = {f"{each.trade_leg_id} {format_time(each.first_seen)}": each for each in failures}
+        ended = [(key, each.first_seen, each.changed_at) for key, each in latest.items() if each.status != "open"]
+        self._session.rewrite(tables.episodes, latest.keys(), ended)
 
     def page(self, after: IceLegId | None, limit: int, *, only_open: bool) -> Sequence[IceTradeFailure]:
         rows = self._session.page(_events.where(tables.OPEN) if only_open else _events, _leg_id, after, limit)

@@ -55,4 +55,4 @@ class SqlLedger(SqlPart):
                 return 0
             theirs = select(sightings.c.leg_id).where(self._session.among(sightings.c.counterparty, counterparties))
             query = query.where(ledger.c.holder.in_(theirs))
-        return int(self._session.values(query)[0])
+        return int(self._session.value(query))

@@ -21,9 +21,7 @@ class SqlSightings(SqlPart):
         self._absent: set[IceLegId] = set()
 
     def get(self, leg_ids: Collection[IceLegId]) -> Mapping[IceLegId, Sighting]:
-        if not leg_ids:
-            return {}
-        rows = self._session.rows(select(sightings).where(self._session.look_up(_leg_id, leg_ids)))
+        rows = self._session.find(select(sightings), _leg_id, leg_ids)
         self._absent = set(leg_ids).difference(row[0] for row in rows)
         return {row[0]: Sighting(**dict(zip(_FIELDS, row, strict=True))) for row in rows}
 

@@ -1,12 +1,12 @@
 """Reporting's `ReportingTransaction`. Whoever writes has locked the sending state, and so is the only writer."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 from msgspec.json import Decoder, encode
 from msgspec.structs import replace
-from sqlalchemy import Select, Table, delete, func, select, update
+from sqlalchemy import Select, delete, func, select, update
 
 from dfo_postgres.consuming import SqlConsumerTransaction
 from dfo_postgres.regulatory import tables
@@ -58,16 +58,17 @@ class SqlCases(SqlPart):
     def put(self, cases: Collection[Case]) -> None:
         if unseen := [case.key for case in cases if case.key not in self._stored]:
             self.get(unseen)
+        rewrite = self._session.rewrite
         pairs = [(self._stored[new.key], new) for new in cases]
         # Rows are made as they are sent, so the database stores some while the next are encoded.
-        self._rewrite(tables.cases, [old.key for old, _ in pairs if old], map(_row_of, cases))
+        rewrite(tables.cases, [old.key for old, _ in pairs if old], map(_row_of, cases))
         if learnt := [(old, new) for old, new in pairs if not _has_same_facts(old, new)]:
-            self._rewrite(tables.facts, [old.key for old, _ in learnt if old], (_facts_row(new) for _, new in learnt))
+            rewrite(tables.facts, [old.key for old, _ in learnt if old], (_facts_row(new) for _, new in learnt))
         renamed = [(old, new) for old, new in pairs if old is None or old.trn != new.trn]
-        self._rewrite(tables.trns, [old.trn for old, _ in renamed if old], [(new.trn, new.key) for _, new in renamed])
+        rewrite(tables.trns, [old.trn for old, _ in renamed if old], [(new.trn, new.key) for _, new in renamed])
         moved = [(old, new) for old, new in pairs if new.waits != (old.waits if old else ())]
         waits = [(new.key, wait) for _, new in moved for wait in new.waits]
-        self._rewrite(tables.waits, [old.key for old, _ in moved if old and old.waits], waits)
+        rewrite(tables.waits, [old.key for old, _ in moved if old and old.waits], waits)
         self._stored = {case.key: case for case in cases}
 
     def page(self, after: str, limit: int) -> Sequence[Case]:
@@ -95,12 +96,6 @@ class SqlCases(SqlPart):
         found = [_case(progress, facts) for progress, facts in self._session.rows(query)]
         self._stored |= {case.key: case for case in found}
         return found
-
-    def _rewrite(self, table: Table, old_keys: Collection[str], rows: Iterable[Row]) -> None:
-        if old_keys:
-            self._session.execute(delete(table).where(self._session.look_up(table.columns[0], old_keys)))
-        if rows:
-            self._session.load(table, rows)
 
 
 def _row_of(case: Case) -> Row:
@@ -146,7 +141,7 @@ class SqlTrail(SqlPart):
         return list(map(_entry, self._session.values(query)))
 
 
-class SqlGate(SqlPart):
+class SqlSending(SqlPart):
     def get(self) -> SendingState:
         return next(map(_gate, self._session.values(_GATE)), SendingState())
 
@@ -166,4 +161,4 @@ class SqlReportingTransaction(SqlConsumerTransaction):
         self.cases = SqlCases(session)
         self.files = SqlFiles(session)
         self.trail = SqlTrail(session)
-        self.sending = SqlGate(session)
+        self.sending = SqlSending(session)

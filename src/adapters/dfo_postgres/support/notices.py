@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 
 from attrs import astuple
-from sqlalchemy import delete, exists, select
+from sqlalchemy import exists, select
 
 from dfo_postgres.session import SqlPart
 from dfo_postgres.support import tables
@@ -31,23 +31,22 @@ class SqlNotices(SqlPart):
         self._session.replace(tables.notices, [(each.trade_leg_id, each.version, encode(each)) for each in failures])
 
     def remove(self, leg_ids: Collection[IceLegId]) -> None:
-        for table in (tables.notices, tables.told) if leg_ids else ():
-            self._session.execute(delete(table).where(self._session.look_up(table.c.leg_id, leg_ids)))
+        self._session.remove(tables.notices.c.leg_id, leg_ids)
+        self._session.remove(tables.told.c.leg_id, leg_ids)
 
     def recipients(self) -> Mapping[str, Recipient]:
         return {row.address: Recipient(**row._mapping) for row in self._session.rows(select(tables.recipients))}
 
     def told(self, address: str, leg_ids: Collection[IceLegId]) -> Mapping[IceLegId, Told]:
-        query = select(tables.told).where(self._session.look_up(tables.told.c.leg_id, leg_ids))
+        rows = self._session.find(select(tables.told).filter_by(address=address), tables.told.c.leg_id, leg_ids)
         return {
             leg_id: Told(leg_id=leg_id, first_seen=first_seen, version=version, faults=frozenset(json.loads(faults)))
-            for leg_id, _, first_seen, version, faults in self._session.rows(query.filter_by(address=address))
+            for leg_id, _, first_seen, version, faults in rows
         }
 
     def note(self, recipient: Recipient, told: Collection[Told] = ()) -> None:
         session, address = self._session, recipient.address
         session.replace(tables.recipients, [astuple(recipient)])
-        legs = session.look_up(tables.told.c.leg_id, [each.leg_id for each in told])
-        session.execute(delete(tables.told).where(legs, tables.told.c.address == address))
+        session.remove(tables.told.c.leg_id, [each.leg_id for each in told], tables.told.c.address == address)
         rows = [(each.leg_id, address, each.first_seen, each.version, json.dumps(sorted(each.faults))) for each in told]
         session.load(tables.told, rows)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 from itertools import batched
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 
 from dfo_postgres.session import SqlPart, SqlSession
 from dfo_postgres.support import tables
@@ -31,7 +31,7 @@ class SqlSnoozes(SqlPart):
             self._session.execute(insert.on_conflict_do_update(index_elements=["leg_id"], set_=dict(insert.excluded)))
 
     def remove(self, leg_ids: Collection[IceLegId]) -> None:
-        self._session.execute(delete(tables.snoozes).where(self._session.look_up(tables.snoozes.c.leg_id, leg_ids)))
+        self._session.remove(tables.snoozes.c.leg_id, leg_ids)
 
 
 class SqlSupportStore:

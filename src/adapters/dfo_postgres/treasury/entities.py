@@ -61,31 +61,24 @@ class SqlFacts(SqlPart):
         return [owner.partition(":")[2] for owner in self._session.values(query.limit(limit))]
 
     def replace(self, keys: Collection[str], new: Collection[Fact], /) -> None:
-        if keys:
-            self._session.execute(delete(facts).where(self._session.look_up(facts.c.key, keys)))
-            self._session.load(facts, new)
+        self._session.rewrite(facts, keys, new)
 
     def _with(self, column: Column[str], values: Collection[str]) -> list[Fact]:
-        rows = self._session.rows(select(facts).where(self._session.look_up(column, values))) if values else ()
-        return [Fact(*row) for row in rows]
+        return [Fact(*row) for row in self._session.find(select(facts), column, values)]
 
 
 class SqlImportedHistory(SqlPart):
     def of(self, clients: Collection[str]) -> Sequence[BranchPeriod]:
-        rows = self._session.rows(select(history).where(self._of(clients))) if clients else ()
+        rows = self._session.find(select(history), history.c.client_id, clients)
         return [BranchPeriod(**row._mapping) for row in rows]
 
     def replace(self, periods: Collection[BranchPeriod]) -> None:
-        self._session.execute(delete(history).where(self._of({each.client_id for each in periods})))
-        self._session.load(history, ((each.client_id, each.valid_from, each.valid_to, each.branch) for each in periods))
-
-    def _of(self, clients: Collection[str]) -> ColumnElement[bool]:
-        return self._session.look_up(history.c.client_id, clients)
+        rows = ((each.client_id, each.valid_from, each.valid_to, each.branch) for each in periods)
+        self._session.rewrite(history, {each.client_id for each in periods}, rows)
 
 
 class SqlPlacements(SqlPart):
     def replace(self, deals: Collection[str], placements: Mapping[str, Placement]) -> None:
-        self._session.execute(delete(outcomes).where(self._session.look_up(outcomes.c.broker_deal_id, deals)))
         rows = (
             (
                 *(deal_id, each.entity, each.branch, each.waits_for),
@@ -93,7 +86,7 @@ class SqlPlacements(SqlPart):
             )
             for deal_id, each in placements.items()
         )
-        self._session.load(outcomes, rows)
+        self._session.rewrite(outcomes, deals, rows)
 
     def resting_on(self, trades: Collection[str], clients: Collection[str], since: datetime | None) -> set[str]:
         recent = (outcomes.c.booked_at >= since) | outcomes.c.waits_for.is_not(None) if since else true()
@@ -104,10 +97,8 @@ class SqlPlacements(SqlPart):
         }
 
     def _deals(self, column: Column[str], values: Collection[str], *conditions: ColumnElement[bool]) -> list[str]:
-        if not values:
-            return []
-        query = select(outcomes.c.broker_deal_id).where(self._session.look_up(column, values), *conditions)
-        return self._session.values(query)
+        query = select(outcomes.c.broker_deal_id).where(*conditions)
+        return [deal_id for (deal_id,) in self._session.find(query, column, values)]
 
 
 class SqlEntitiesTransaction(SqlPublishingTransaction):

@@ -41,7 +41,7 @@ def deliveries_of(engine: Engine, records: Collection[str]) -> list[DeliveryStat
         .order_by(entries.c.stream, entries.c.sequence)
     )
     with transaction(engine, READING) as session:
-        rows = session.rows(query.where(session.look_up(entries.c.record, map(storable_key, records))))
+        rows = session.find(query, entries.c.record, list(map(storable_key, records)))
     return [
         DeliveryStatus(
             mode=modes[stream], record=record, idempotency_key=key, state=state, file=file, file_state=file_state
@@ -58,14 +58,14 @@ class SqlEntries(SqlStreamPart):
     def known(self, keys: Collection[str]) -> Mapping[str, tuple[int, str, EntryState]]:
         query = select(entries.c.stream, entries.c.key, entries.c.sequence, entries.c.record, entries.c.state)
         # The stream is checked here, or the planner may prefer to walk an index that has it.
-        rows = self._session.rows(query.where(self._session.look_up(entries.c.key, keys)))
+        rows = self._session.find(query, entries.c.key, keys)
         return {
             key: (sequence, record, state) for stream, key, sequence, record, state in rows if stream == self._stream
         }
 
     def last_sequence(self) -> int:
         """Over both streams, which the primary key gives at once."""
-        return self._session.values(select(func.max(entries.c.sequence)))[0] or 0
+        return self._session.value(select(func.max(entries.c.sequence))) or 0
 
     def add(self, new: Sequence[QueueEntry], /) -> None:
         if new:
@@ -85,7 +85,7 @@ class SqlEntries(SqlStreamPart):
 
     def last_filed(self, records: Collection[str]) -> Mapping[str, int]:
         query = select(entries.c.record, entries.c.sequence, entries.c.stream, entries.c.state)
-        rows = sorted(self._session.rows(query.where(self._session.look_up(entries.c.record, records))))
+        rows = sorted(self._session.find(query, entries.c.record, records))
         return {record: sequence for record, sequence, *standing in rows if standing == [self._stream, "filed"]}
 
     def move(self, sequences: Collection[int], old: EntryState, new: EntryState, file: int | None = None) -> int:
@@ -103,7 +103,7 @@ class SqlEntries(SqlStreamPart):
         return self._session.execute(update(entries).where(self._ours, entries.c.state == state).values(state="queued"))
 
     def count(self, state: EntryState) -> int:
-        return int(self._session.values(select(func.count()).where(self._ours, entries.c.state == state))[0])
+        return int(self._session.value(select(func.count()).where(self._ours, entries.c.state == state)))
 
     def _read(self, query: Select[Any]) -> list[QueueEntry]:
         return list(map(QueueEntry._make, self._session.rows(query)))
@@ -115,7 +115,7 @@ class SqlFiles(SqlStreamPart):
         self._ours = files.c.stream == stream
 
     def last_number(self) -> int:
-        return self._session.values(select(func.max(files.c.number)).where(self._ours))[0] or 0
+        return self._session.value(select(func.max(files.c.number)).where(self._ours)) or 0
 
     def add(self, file: QxtFile, content: bytes) -> None:
         self._session.execute(insert(files).values(stream=self._stream, content=content, **asdict(file)))
@@ -123,7 +123,7 @@ class SqlFiles(SqlStreamPart):
     def last_staged(self, before: int | None = None) -> int:
         query = select(files.c.number).where(self._ours, files.c.state.not_in(("fixed", "withdrawn")))
         query = query if before is None else query.where(files.c.number < before)
-        return next(iter(self._session.values(query.order_by(files.c.number.desc()).limit(1))), 0)
+        return self._session.value(query.order_by(files.c.number.desc()).limit(1)) or 0
 
     def restore(self, file: QxtFile) -> None:
         self._session.execute(delete(files).where(self._ours, files.c.number == file.number))
@@ -137,7 +137,7 @@ class SqlFiles(SqlStreamPart):
         return bool(self._session.execute(unchanged.values(state=new)))
 
     def content(self, file: QxtFile) -> bytes:
-        return bytes(self._session.values(select(files.c.content).where(self._ours, files.c.number == file.number))[0])
+        return bytes(self._session.value(select(files.c.content).where(self._ours, files.c.number == file.number)))
 
     def named(self, names: Collection[str]) -> Sequence[QxtFile]:
         return self._read(self._session.look_up(files.c.name, map(storable_key, names))) if names else []
@@ -146,7 +146,7 @@ class SqlFiles(SqlStreamPart):
         return self._read(files.c.state.in_(states))
 
     def count(self, state: FileState) -> int:
-        return int(self._session.values(select(func.count()).where(self._ours, files.c.state == state))[0])
+        return int(self._session.value(select(func.count()).where(self._ours, files.c.state == state)))
 
     def cut_over(self) -> datetime | None:
         return next(iter(self._session.values(select(cut_overs.c.moment).filter_by(stream=self._stream))), None)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
-from sqlalchemy import Column, Index, LargeBinary, Table, delete, func, select, text, update
+from sqlalchemy import Column, Index, LargeBinary, Table, func, select, text, update
 
 from dfo_postgres.columns import INT64, NAME, Moment, metadata
 from dfo_postgres.consuming.gate import SqlGate
@@ -46,12 +46,11 @@ ice_failures = Table(
 
 class SqlLedger(SqlPart):
     def get(self, records: Collection[str]) -> Mapping[str, RecordEntry]:
-        query = select(ledger.c.record, ledger.c.entry).where(self._session.look_up(ledger.c.record, records))
-        return {record: decode_entry(entry) for record, entry in self._session.rows(query)}
+        rows = self._session.find(select(ledger.c.record, ledger.c.entry), ledger.c.record, records)
+        return {record: decode_entry(entry) for record, entry in rows}
 
     def save(self, entries: Mapping[str, RecordEntry], replacing: Collection[str]) -> None:
-        if replacing:
-            self._session.execute(delete(ledger).where(self._session.look_up(ledger.c.record, replacing)))
+        self._session.remove(ledger.c.record, replacing)
         if entries:
             rows = (
                 (record, record.partition(":")[0], entry.due, encode_entry(entry))
@@ -84,18 +83,16 @@ class SqlSwitches(SqlPart):
 
 class SqlOpenFailures(SqlPart):
     def apply(self, events: Collection[IceTradeFailure]) -> None:
-        if latest := {event.key: event for event in events}:
-            self._session.execute(delete(ice_failures).where(self._session.look_up(ice_failures.c.leg, latest)))
-            rows = [(key, event.id, encode(event)) for key, event in latest.items() if event.status == "open"]
-            self._session.load(ice_failures, rows)
+        latest = {event.key: event for event in events}
+        rows = [(key, event.id, encode(event)) for key, event in latest.items() if event.status == "open"]
+        self._session.rewrite(ice_failures, latest.keys(), rows)
 
     def page(self, limit: int) -> Sequence[IceTradeFailure]:
         query = select(ice_failures.c.event).order_by(ice_failures.c.leg).limit(limit)
         return [decode(each, IceTradeFailure) for each in self._session.values(query)]
 
     def count(self) -> int:
-        count: int = self._session.values(select(func.count()).select_from(ice_failures))[0]
-        return count
+        return int(self._session.value(select(func.count()).select_from(ice_failures)))
 
     def of_trade(self, trade_id: str) -> Sequence[IceTradeFailure]:
         query = select(ice_failures.c.event).where(ice_failures.c.trade_id == trade_id)
