@@ -143,9 +143,9 @@ class SqlSession(ABC):
 
     @contextmanager
     def _driver_set_to(self, **settings: object) -> Iterator[None]:
-        found = {name: getattr(self._driver, name) for name in settings if hasattr(self._driver, name)}
-        for name in found:
-            setattr(self._driver, name, settings[name])
+        found = {name: getattr(self._driver, name) for name in settings}
+        for name, value in settings.items():
+            setattr(self._driver, name, value)
         try:
             yield
         finally:

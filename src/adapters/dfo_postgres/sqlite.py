@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from sqlite3 import LEGACY_TRANSACTION_CONTROL
 from typing import Any
 
 from sqlalchemy import Column, Select, Table, func, select
@@ -11,9 +12,6 @@ from sqlalchemy.dialects import sqlite
 from dfo_postgres.columns import Moment
 from dfo_postgres.session import Row, SqlSession
 from dfo_trade_engine.errors import StorageError
-
-_LEGACY_TRANSACTION_CONTROL = -1
-"""The value of `autocommit`, on the Pythons that have it, under which `isolation_level` counts."""
 
 
 class SqliteSession(SqlSession):
@@ -28,7 +26,7 @@ class SqliteSession(SqlSession):
                 self._driver.execute("ROLLBACK")
         with (
             self._pragmas(busy_timeout=round(self.terms.lock_seconds * 1000), synchronous=2, query_only=int(reads)),
-            self._driver_set_to(autocommit=_LEGACY_TRANSACTION_CONTROL, isolation_level=None),
+            self._driver_set_to(autocommit=LEGACY_TRANSACTION_CONTROL, isolation_level=None),
         ):
             with self.calling():
                 self._driver.execute("BEGIN" if reads else "BEGIN IMMEDIATE")
