@@ -7,14 +7,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 from urllib.parse import parse_qs, urlsplit
 
 from dfo_sandbox.arm.references import FIRM_LEI, invent_reference
 from dfo_sandbox.arm.register import Register, read_records
+from dfo_sandbox.loopback import Handler, LoopbackServer
 
 _WINDOW_SECONDS = 60
 
@@ -63,19 +62,16 @@ class ArmServer:
     def __enter__(self) -> Self:
         self._lock, self._random = threading.Lock(), random.Random(self.seed)
         self._window: deque[Receipt] = deque()
-        self._http = _Http(("127.0.0.1", self.port), _Handler)
-        self._http.arm = self
-        threading.Thread(target=self._http.serve_forever, args=(0.02,), name="arm-sandbox", daemon=True).start()
+        self._http = LoopbackServer(self.port, _Handler, self)
         return self
 
     def __exit__(self, *_: object) -> None:
         self.faults.down = True
-        self._http.shutdown()
-        self._http.server_close()
+        self._http.stop()
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self._http.server_port}"
+        return f"http://127.0.0.1:{self._http.port}"
 
     @property
     def variables(self) -> dict[str, str]:
@@ -121,29 +117,16 @@ class ArmServer:
         return math.ceil(self._window[0].at - opens) if self._window else 1
 
 
-class _Http(ThreadingHTTPServer):
-    arm: ArmServer
-    request_queue_size = 128
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Http
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def handle(self) -> None:
-        with suppress(ConnectionError):
-            super().handle()
-
-    def do_PUT(self) -> None:
+class _Handler(Handler[ArmServer]):
+    def do_PUT(self) -> None:  # noqa: N802
         length = self.headers.get("Content-Length", "")
         if not (length.isdecimal() and self.path.startswith("/files/")):
             self.send_error(404 if length.isdecimal() else 411)
         elif len(xml := self.rfile.read(int(length))) == int(length):
-            self._send(self.server.arm._submit(self.path.removeprefix("/files/"), xml))
+            self._send(self.server.sandbox._submit(self.path.removeprefix("/files/"), xml))
 
-    def do_GET(self) -> None:
-        arm, url = self.server.arm, urlsplit(self.path)
+    def do_GET(self) -> None:  # noqa: N802
+        arm, url = self.server.sandbox, urlsplit(self.path)
         area, _, name = url.path.removeprefix("/").partition("/")
         if area == "files":
             self._send(arm._advise(name))
@@ -155,13 +138,5 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, reply: _Reply | None) -> None:
         if reply is None:
             self.close_connection = True
-            return
-        self.send_response_only(reply.status)
-        self.send_header("Content-Length", str(len(reply.body)))
-        if reply.retry_after:
-            self.send_header("Retry-After", str(reply.retry_after))
-        self.end_headers()
-        self.wfile.write(reply.body)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Stay off standard error."""
+        else:
+            self.answer(reply.status, reply.body, {"Retry-After": str(reply.retry_after)} if reply.retry_after else {})

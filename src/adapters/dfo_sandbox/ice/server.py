@@ -12,7 +12,7 @@ from dfo_sandbox.ice.book import Book
 from dfo_sandbox.ice.legs import decode
 from dfo_sandbox.ice.quirks import Quirks
 from dfo_sandbox.ice.replies import Reply
-from dfo_sandbox.ice.transport import LoopbackServer
+from dfo_sandbox.loopback import Handler, LoopbackServer
 
 _PREFIX = "/IPA/Api/v1/"
 
@@ -51,8 +51,8 @@ class IceServer:
         self._log: deque[Request] = deque(maxlen=log_size)
 
     def __enter__(self) -> Self:
-        self._http = LoopbackServer(self.port, self._respond)
-        self.port = self._http.server_address[1]
+        self._http = LoopbackServer(self.port, _Handler, self)
+        self.port = self._http.port
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -106,6 +106,22 @@ class IceServer:
         with self._lock:
             self._log.append(Request(call=call, body=logged, status=reply.status))
         return evolve(reply, delay_seconds=reply.delay_seconds + self.quirks.latency_seconds)
+
+
+class _Handler(Handler[IceServer]):
+    def do_POST(self) -> None:  # noqa: N802
+        length = self.headers.get("Content-Length", "")
+        if not length.isdecimal():
+            self.send_error(411)
+            return
+        reply = self.server.sandbox._respond(self.path, self.headers, self.rfile.read(int(length)))
+        self.server.stopping.wait(reply.delay_seconds)
+        body = reply.body or b""
+        sent = body[: len(body) // 2] if reply.halved or reply.hang_up else body
+        promised = str(len(body if reply.hang_up else sent))
+        headers = {"Content-Type": "application/json", "Content-Length": promised, **reply.headers}
+        self.answer(reply.status, sent, headers)
+        self.close_connection |= reply.hang_up
 
 
 def _parsed(body: bytes) -> Any:
