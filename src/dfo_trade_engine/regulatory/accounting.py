@@ -14,6 +14,7 @@ from dfo_trade_engine.events.codec import decode
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.trade_update import TradeUpdate
 from dfo_trade_engine.operations.alerts import Alert
+from dfo_trade_engine.paging import PAGE
 from dfo_trade_engine.regulatory.arrivals import case_key
 from dfo_trade_engine.regulatory.domain.pacing import current_limit
 from dfo_trade_engine.regulatory.domain.records import Case, State
@@ -21,7 +22,6 @@ from dfo_trade_engine.regulatory.unit_of_work import ReportingContext
 
 DEAD_LETTER, SHADOWED = "dead-letter", "shadowed"
 
-_PAGE = 2_000
 _ALERTS: dict[State, tuple[str, str]] = {
     "held": ("reports-held", "Trades that cannot be reported as they are"),
     "review": ("reports-in-review", "Reports that need a person's decision"),
@@ -108,7 +108,7 @@ def reconcile(context: ReportingContext, trades: Iterable[bytes], failures: Iter
         cut_over, held = state.sending.get().cut_over, list(held_messages.every(state.held))
         dead = {key for message in held for key in (message.key, f"ICE-LEG-{message.key}")}
         for (versions, _), counted in zip(topics, by_state, strict=True):
-            for page in batched(versions, _PAGE):
+            for page in batched(versions, PAGE):
                 cases = state.cases.get(page)
                 for key in page:
                     if (case := cases.get(key)) and case.version >= versions[key]:

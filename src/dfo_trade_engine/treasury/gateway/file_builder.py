@@ -22,12 +22,11 @@ from dfo_trade_engine.treasury.gateway.records import EntryState, QueueEntry, Qx
 
 log = logging.getLogger(__name__)
 
-_PAGE = 2_000
 _STUCK: tuple[EntryState, ...] = ("failed", "dead", "replayed", "held")
 
 
 def entries_in(state: GatewayTransaction, standing: EntryState) -> Iterator[QueueEntry]:
-    return chain.from_iterable(pages(partial(state.entries.page, standing), 0, lambda entry: entry.sequence, _PAGE))
+    return chain.from_iterable(pages(partial(state.entries.page, standing), 0, lambda entry: entry.sequence))
 
 
 def instrument_of(entry: QueueEntry) -> Instrument | None:
