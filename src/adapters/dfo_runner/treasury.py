@@ -37,7 +37,7 @@ from dfo_trade_engine.events.trade_update import TradeUpdate
 from dfo_trade_engine.treasury.entities import BranchPeriod, EntitySettings
 from dfo_trade_engine.treasury.entities.recording import every_change, trade_columns
 from dfo_trade_engine.treasury.entities.reporting import Reporting
-from dfo_trade_engine.treasury.gateway.file_builder import Cutter
+from dfo_trade_engine.treasury.gateway.file_builder import FileBuilder
 from dfo_trade_engine.treasury.gateway.intake import read_instrument, take_in
 from dfo_trade_engine.treasury.gateway.layout import Layout, parse_layout
 from dfo_trade_engine.treasury.gateway.ports import Channel
@@ -203,7 +203,7 @@ def open_gateway(
         database = opened.enter_context(open_engine(settings, engine))
         uploader = Uploader(
             repo=SqlConsumerState(database, stream, SqlGatewayTransaction, lease_seconds=quantum.lease_seconds),
-            cutter=Cutter(layout=load_layout(settings), topic=topic, cut_over=cut_over),
+            builder=FileBuilder(layout=load_layout(settings), topic=topic, cut_over=cut_over),
             channel=channel or opened.enter_context(open_channel(quantum)),
             clock=clock,
             may_move_cut_over=may_move_cut_over,

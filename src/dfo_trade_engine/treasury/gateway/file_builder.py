@@ -46,13 +46,13 @@ def load_blockers(state: GatewayTransaction) -> Blockers:
 
 
 @frozen(kw_only=True)
-class Cutter:
+class FileBuilder:
     layout: Layout
     topic: str
     cut_over: datetime | None = None
     """Changes made before it are in Quantum already, if the legacy path sends their kind."""
 
-    def cut(self, state: GatewayTransaction, blockers: Blockers, now: datetime) -> QxtFile | None:
+    def build(self, state: GatewayTransaction, blockers: Blockers, now: datetime) -> QxtFile | None:
         """Store the next file, whose name and content then never change. Return None if nothing can go."""
         content = bytearray()
         moves: defaultdict[EntryState, list[int]] = defaultdict(list)

@@ -21,7 +21,7 @@ from dfo_trade_engine.events.codec import format_time
 from dfo_trade_engine.treasury.gateway import receipts
 from dfo_trade_engine.treasury.gateway.blockers import Blockers
 from dfo_trade_engine.treasury.gateway.failures import carry_out_requests, note_failures
-from dfo_trade_engine.treasury.gateway.file_builder import Cutter, load_blockers
+from dfo_trade_engine.treasury.gateway.file_builder import FileBuilder, load_blockers
 from dfo_trade_engine.treasury.gateway.layout import TEMPORARY
 from dfo_trade_engine.treasury.gateway.ports import Channel, GatewayTransaction
 from dfo_trade_engine.treasury.gateway.records import QxtFile
@@ -35,7 +35,7 @@ class Uploader:
 
     repo: ConsumerRepo[GatewayTransaction]
     channel: Channel
-    cutter: Cutter
+    builder: FileBuilder
     clock: Clock
     may_move_cut_over: bool = False
     uploaded: int = field(default=0, init=False)
@@ -100,7 +100,7 @@ class Uploader:
         return lease
 
     def _record_cut_over(self, state: GatewayTransaction) -> None:
-        recorded, wanted = state.files.cut_over(), self.cutter.cut_over
+        recorded, wanted = state.files.cut_over(), self.builder.cut_over
         if wanted is None or wanted == recorded:
             return
         if recorded and not (self.may_move_cut_over and wanted > recorded):
@@ -119,7 +119,7 @@ class Uploader:
             if note_failures(state, refused, now) or self._blockers is None:
                 self._blockers = load_blockers(state)
             unfinished = state.files.in_states("fixed")
-            return unfinished[0] if unfinished else self.cutter.cut(state, self._blockers, now)
+            return unfinished[0] if unfinished else self.builder.build(state, self._blockers, now)
 
     def _stage(self, lease: Lease, file: QxtFile) -> QxtFile:
         with self.repo.reading() as state:
@@ -135,7 +135,7 @@ class Uploader:
         assert file.staged_as is not None
         if file.place != self.channel.place:
             raise SettingsError(f"{file.name} is half delivered to {file.place}. Run the gateway there once more.")
-        if cut_over := self.cutter.cut_over:
+        if cut_over := self.builder.cut_over:
             with self.repo.transaction(lease) as state:
                 receipt = receipts.receipt_of(file, state, cut_over)
             receipts.leave(receipt, self.channel)
@@ -147,10 +147,10 @@ class Uploader:
 
     def _last_sent(self) -> int:
         """A shadow leaves no marks, since it does no harm by repeating itself."""
-        return receipts.last_sent(self.channel.names()) if self.cutter.cut_over else 0
+        return receipts.last_sent(self.channel.names()) if self.builder.cut_over else 0
 
     def _note_untaken(self) -> None:
-        if self.cutter.cut_over:  # Nobody takes a shadow's files.
+        if self.builder.cut_over:  # Nobody takes a shadow's files.
             names = self.channel.names()
             with self.repo.reading() as state:
                 self.untaken_since = min((file.cut_at for file in state.files.named(names)), default=None)

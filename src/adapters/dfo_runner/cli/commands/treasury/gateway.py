@@ -28,7 +28,7 @@ _UNFINISHED: tuple[FileState, ...] = ("fixed", "staged", "failed", "to-retry", "
 
 
 def _uploaded(uploader: Uploader) -> Result:
-    mode = "live" if uploader.cutter.cut_over else "shadow"
+    mode = "live" if uploader.builder.cut_over else "shadow"
     with uploader.repo.reading() as state:
         held, dead, failed = state.entries.count("held"), state.held.count("dead"), state.files.count("failed")
     return Result(
