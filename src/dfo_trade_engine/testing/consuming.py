@@ -22,8 +22,7 @@ class InMemoryPositions:
     def get(self, partitions: Collection[Partition]) -> Mapping[Partition, int]:
         return {partition: self._offsets.read().get(partition, 0) for partition in partitions}
 
-    def lock(self, partitions: Collection[Partition]) -> Mapping[Partition, int]:
-        return self.get(partitions)
+    lock = get
 
     def save(self, positions: Mapping[Partition, int]) -> None:
         self._offsets.write().update(positions)
@@ -34,8 +33,7 @@ class InMemoryVersions:
         self._versions: Table[str, int] = Table(tables, "versions")
 
     def get(self, keys: Collection[str]) -> Mapping[str, int]:
-        stored = self._versions.read()
-        return {key: stored[key] for key in keys if key in stored}
+        return self._versions.pick(keys)
 
     def advance(self, versions: Mapping[str, int], expected: Mapping[str, int]) -> bool:
         stored = self._versions.write()
@@ -65,8 +63,7 @@ class InMemoryHeld:
             self._messages.write().pop(sequence, None)
 
     def get(self, sequences: Collection[int]) -> Sequence[Held]:
-        stored = self._messages.read()
-        return [stored[sequence] for sequence in sorted(stored.keys() & set(sequences))]
+        return list(self._messages.pick(sorted(sequences)).values())
 
     def of_keys(self, keys: Collection[str]) -> Sequence[Held]:
         return self._where(lambda message: message.key in keys)

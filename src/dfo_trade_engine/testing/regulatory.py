@@ -33,8 +33,7 @@ class InMemoryCases:
         self._open: Table[str, Case] = Table(tables, "open cases")
 
     def get(self, keys: Collection[str]) -> Mapping[str, Case]:
-        stored = self._all.read()
-        return {key: stored[key] for key in keys if key in stored}
+        return self._all.pick(keys)
 
     def of_trns(self, trns: Collection[str]) -> Sequence[Case]:
         wanted = set(trns)
@@ -108,8 +107,7 @@ class InMemorySending:
     def get(self) -> SendingState:
         return self._states.read().get(1, SendingState())
 
-    def lock(self) -> SendingState:
-        return self.get()
+    lock = get
 
     def put(self, sending: SendingState) -> None:
         self._states.write()[1] = sending

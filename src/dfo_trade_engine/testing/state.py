@@ -18,10 +18,6 @@ def _page[Id: (IceLegId, EburyLegId)](ids: Iterable[Id], after: Id | None, limit
     return sorted(id for id in ids if after is None or id > after)[:limit]
 
 
-def _pick[V](rows: Mapping[IceLegId, V], leg_ids: Collection[IceLegId]) -> dict[IceLegId, V]:
-    return {leg_id: rows[leg_id] for leg_id in leg_ids if leg_id in rows}
-
-
 class InMemoryLedger:
     def __init__(self, entries: Table[EburyLegId, LedgerEntry], sightings: Table[IceLegId, Sighting]) -> None:
         self._entries = entries
@@ -52,7 +48,7 @@ class InMemorySightings:
         self._sightings = sightings
 
     def get(self, leg_ids: Collection[IceLegId]) -> Mapping[IceLegId, Sighting]:
-        return _pick(self._sightings.read(), leg_ids)
+        return self._sightings.pick(leg_ids)
 
     def save(self, sightings: Collection[Sighting]) -> None:
         if sightings:
@@ -103,7 +99,7 @@ class InMemoryFailures:
         self._failures = failures
 
     def get(self, leg_ids: Collection[IceLegId]) -> Mapping[IceLegId, IceTradeFailure]:
-        return _pick(self._failures.read(), leg_ids)
+        return self._failures.pick(leg_ids)
 
     def save(self, failures: Collection[IceTradeFailure]) -> None:
         if failures:

@@ -1,6 +1,6 @@
 """In-memory versions of what every stream stores: a lease, an outbox and alerts."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import count, islice
@@ -35,6 +35,11 @@ class Table[K, V]:
 
     def read(self) -> Mapping[K, V]:
         return self._tables.changed.get(self._name, self._tables.committed.get(self._name, {}))
+
+    def pick(self, keys: Iterable[K]) -> dict[K, V]:
+        """Return the rows of those of the keys that have one."""
+        rows = self.read()
+        return {key: rows[key] for key in keys if key in rows}
 
     def write(self) -> dict[K, V]:
         if not self._tables.writable:
