@@ -51,6 +51,20 @@ def test_an_operator_finds_what_waits_seeds_it_and_traces_the_record(dfo, tmp_pa
     assert (carried["file_state"], (tmp_path / "shadow" / carried["file"]).exists()) == ("uploaded", True)
 
 
+def test_waiting_shows_the_configured_streams_whatever_their_names(dfo):
+    dfo = dfo.given(DFO_TREASURY_STREAM="quantum-books", DFO_ENTITIES_STREAM="branches")
+    settings, bos = Settings(dfo.variables), Bos(system_clock)
+    bos.book("spot_deal", bos.add_client(), deal_set := bos.add_deal_set())
+    bos.allocate(bos.hedge(deal_set), "spot_deal:1")
+    with open_publisher(settings) as publisher:
+        send(publisher, messages_of(bos, settings))
+    dfo.run("treasury", "switch", "fxDeal/spot", "dealSet", "--to", "service", *REASON)
+    for service in ("entities", "service"):
+        dfo.run("treasury", service, "--once")
+    waits = {each["stream"]: each["waits_for"] for each in dfo.run("treasury", "waiting", "--json").json["waiting"]}
+    assert waits == {"branches.waiting": "spot_deal:1", "quantum-books.gate": "counterparty:EBPCLI40001"}
+
+
 def test_status_counts_the_broker_deals_that_cannot_be_placed(dfo):
     settings, bos = Settings(dfo.variables), Bos(system_clock)
     bos.allocate(bos.hedge(bos.add_deal_set()), "spot_deal:1")

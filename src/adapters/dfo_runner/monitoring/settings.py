@@ -1,27 +1,15 @@
-from typing import Any
+from attrs import field, frozen
 
-from attrs import Attribute, field, frozen
-
-from dfo_trade_engine.errors import SettingsError
-
-
-def _port(_: object, attribute: Attribute[Any], port: int) -> None:
-    if port > 65_535:
-        raise SettingsError(f"{attribute.name} must be from 0 to 65535.")
-
-
-def _positive(_: object, attribute: Attribute[Any], seconds: float) -> None:
-    if seconds <= 0:
-        raise SettingsError(f"{attribute.name} must be above 0.")
+from dfo_trade_engine.validators import above_zero, between
 
 
 @frozen(kw_only=True)
 class MonitorSettings:
     host: str = "127.0.0.1"
     """The endpoints ask for no login, so by default only this machine reaches them."""
-    port: int = field(default=0, validator=_port)
+    port: int = field(default=0, validator=between(0, 65_535))
     """0 takes a free port, so that commands on one machine do not collide."""
-    stall_seconds: float = field(default=900, validator=_positive)
+    stall_seconds: float = field(default=900, validator=above_zero())
     """How long work may show no sign of life before the process counts as stuck."""
-    goal_seconds: float = field(default=900, validator=_positive)
+    goal_seconds: float = field(default=900, validator=above_zero())
     """How long an edit in ICE may take to be published."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from attrs import Attribute, field, fields, frozen
+from attrs import field, fields, frozen
 
 from dfo_ice.settings import IceSettings
 from dfo_runner.settings import Settings
@@ -15,22 +15,17 @@ from dfo_trade_engine.events.topics import Topics
 from dfo_trade_engine.feed.domain.ledger.brake import BrakeLimits
 from dfo_trade_engine.feed.domain.mapping.settings import MappingSettings, Rule
 from dfo_trade_engine.feed.settings import FeedSettings
+from dfo_trade_engine.validators import A_DAY, between, must_be
 
 _CORE = fields(FeedSettings)
-_A_YEAR = 366 * 86_400
+_A_YEAR = 366 * A_DAY
+_past = must_be("in the past. It is read as UTC unless it has an offset", lambda moment: moment <= datetime.now(UTC))
 
 
 def _ranged(default: Any, low: float, high: float) -> Any:
-    def check(_: object, attribute: Attribute[float], value: float) -> None:
-        if not low <= value <= high:
-            raise SettingsError(f"{attribute.name} must be from {low} to {high}.")
-
-    return field(default=default.total_seconds() if isinstance(default, timedelta) else default, validator=check)
-
-
-def _past(_: object, attribute: Attribute[datetime], moment: datetime) -> None:
-    if moment > datetime.now(UTC):
-        raise SettingsError(f"{attribute.name} is in the future. It is read as UTC unless it has an offset.")
+    return field(
+        default=default.total_seconds() if isinstance(default, timedelta) else default, validator=between(low, high)
+    )
 
 
 @frozen(kw_only=True)
