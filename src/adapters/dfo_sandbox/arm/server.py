@@ -62,7 +62,7 @@ class ArmServer:
     def __enter__(self) -> Self:
         self._lock, self._random = threading.Lock(), random.Random(self.seed)
         self._window: deque[Receipt] = deque()
-        self._http = LoopbackServer(self.port, _Handler, self)
+        self._http = LoopbackServer[ArmServer](self.port, _Handler, self)
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -51,7 +51,7 @@ class IceServer:
         self._log: deque[Request] = deque(maxlen=log_size)
 
     def __enter__(self) -> Self:
-        self._http = LoopbackServer(self.port, _Handler, self)
+        self._http = LoopbackServer[IceServer](self.port, _Handler, self)
         self.port = self._http.port
         return self
 
