@@ -5,13 +5,13 @@ import uuid
 from contextlib import ExitStack
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import settings
 
+from tests.properties.profiles import QUICK, SOAK
 from tools.services import Kafka, Postgres, ServiceUnavailableError, fresh_database
 
-settings.register_profile(
-    "quick", max_examples=60, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
-)
+settings.register_profile("quick", QUICK)
+settings.register_profile("soak", SOAK)
 settings.load_profile("quick")
 
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from dfo_trade_engine.feed.domain.ledger.windows import Span, poll_window
 from dfo_trade_engine.feed.domain.mapping.values import read_time
+from tests.properties.profiles import scaled
 
 CLOCK_CHANGES = [
     (ZoneInfo(zone), datetime.fromisoformat(moment))
@@ -57,7 +58,7 @@ def single_second_of(span, moment, zone):
     raise AssertionError("halving does not end")
 
 
-@settings(max_examples=300)
+@settings(max_examples=scaled(300))
 @given(moments())
 def test_leg_in_a_span_is_found_however_often_the_span_is_halved(drawn):
     zone, start, moment, end = drawn
@@ -73,7 +74,7 @@ def test_leg_is_found_by_halving_all_time(drawn):
     assert finds(single_second_of(Span.all_time(zone), moment, zone), moment, zone)
 
 
-@settings(max_examples=200)
+@settings(max_examples=scaled(200))
 @given(moments(), st.sampled_from([0, 1]))
 def test_span_holds_its_instants_whichever_pass_ice_takes_a_bound_to_mean(drawn, fold):
     zone, start, _, end = drawn
@@ -82,7 +83,7 @@ def test_span_holds_its_instants_whichever_pass_ice_takes_a_bound_to_mean(drawn,
     assert search.end.replace(fold=fold).astimezone(UTC) > end
 
 
-@settings(max_examples=200)
+@settings(max_examples=scaled(200))
 @given(moments())
 def test_bounds_sent_to_ice_are_whole_seconds_that_exist_on_its_clock(drawn):
     zone, start, _, end = drawn
@@ -93,7 +94,7 @@ def test_bounds_sent_to_ice_are_whole_seconds_that_exist_on_its_clock(drawn):
             assert bound.astimezone(UTC).astimezone(zone).replace(tzinfo=None) == bound.replace(tzinfo=None)
 
 
-@settings(max_examples=200)
+@settings(max_examples=scaled(200))
 @given(moments())
 def test_halves_share_out_the_instants_so_that_a_sweep_looks_for_each_leg_once(drawn):
     zone, start, _, end = drawn

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from dfo_trade_engine.consuming import Incoming
 from dfo_trade_engine.errors import InputError, StorageError
 from dfo_trade_engine.identifiers import storable_key
+from tests.properties.profiles import scaled
 from tests.unit.consuming.rig import STATES, STEPS, Note, Rig
 
 BAD, BUG, OUTAGE = InputError("No good."), KeyError("rate"), StorageError("Down.")
@@ -143,7 +144,7 @@ def versions(names, key):
     return [int(name[1:]) for name in names if name[0] == key]
 
 
-@settings(max_examples=150)
+@settings(max_examples=scaled(150))
 @given(histories, st.integers(1, 6))
 @example([("faults", {"a1": BAD}), ("send", "a1 a2"), ("faults", {}), ("replay", None)], 1)
 def test_whatever_fails_versions_only_rise_and_the_newest_is_handled(history, batch_size):
@@ -151,7 +152,7 @@ def test_whatever_fails_versions_only_rise_and_the_newest_is_handled(history, ba
         assert handled == sorted(set(handled)) and handled[-1:] == sorted(sent)[-1:]
 
 
-@settings(max_examples=150)
+@settings(max_examples=scaled(150))
 @given(histories, st.integers(1, 6))
 def test_whatever_fails_each_unversioned_event_is_handled_once_and_in_order(history, batch_size):
     for sent, handled in play(history, STEPS, batch_size):
