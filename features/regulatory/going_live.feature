@@ -1,34 +1,49 @@
-Feature: Going live repeats nothing and loses nothing
+Feature: Going live
+  MiFID II reporting starts in shadow: it prepares reports, and sends none to the ARM, the
+  Approved Reporting Mechanism that takes them for the regulator. To go live, compliance names
+  the cut-over, the moment from which this system answers for Ebury's trades. No trade may be
+  reported by both the old system and this one, and none by neither.
 
   Background:
-    Given reporting has not gone live
-    And an option is booked
+    Given reporting is in shadow
+    And an option has been booked
 
-  Scenario: Nothing is sent in shadow
-    Then the ARM was sent nothing
-    And the status counts 1 "shadowed"
+  Rule: Trades since the cut-over are sent when reporting goes live, and not before
+    Having been prepared in shadow does not count as having been reported.
 
-  Scenario: What was only shadowed since the cut-over is sent
-    When it goes live with a cut-over before the trade, importing nothing
-    Then the ARM was sent "new"
+    Scenario: Nothing is sent in shadow
+      Then nothing is sent
+      And the status counts 1 trade as shadowed
 
-  Scenario: History that was not imported is neither sent nor dropped
-    When it goes live with a cut-over after the trade, importing nothing
-    Then it stands as "review", because "before the cut-over"
-    And the ARM was sent nothing
-    When a person resends it
-    Then the ARM was sent "new"
+    Scenario: A trade made after the cut-over is sent
+      When reporting goes live, with a cut-over before the trade
+      Then one report is sent, and nothing else
 
-  Scenario: Imported history is left alone, and later corrected under its old TRN
-    When it goes live with a cut-over after the trade, importing its TRN
-    Then it stands as "reported"
-    And the ARM was sent nothing
-    When its premium changes
-    Then the ARM was sent "cancel new"
-    And the only live report is under the imported TRN
+  Rule: An earlier trade is left to the old system's report, if there is one
+    Compliance imports the TRN, or transaction reference number, of each report that the old
+    system made. Later corrections go under that TRN.
 
-  Scenario: An imported TRN that the ARM does not know stops the correction
-    When it goes live with a cut-over after the trade, importing a wrong TRN
-    And its premium changes
-    Then it stands as "review", because "CON-024"
-    And the ARM was sent "cancel"
+    Scenario: A trade with no imported report is neither sent nor dropped
+      When reporting goes live, with a cut-over after the trade
+      Then the trade is in review, because it was made before the cut-over
+      And nothing is sent
+      When compliance resends the report
+      Then one report is sent, and nothing else
+
+    Scenario: An imported report is left alone, and later corrected under its old TRN
+      Given the old system reported the trade
+      When reporting goes live, with a cut-over after the trade, and its old TRN is imported
+      Then the trade stands as reported
+      And nothing is sent
+      When its premium changes to 5000 USD
+      Then the old system's report is cancelled, and a corrected one is sent
+      And the only live report is the corrected one, under the old TRN
+
+    Scenario: A wrongly imported TRN stops the correction
+      The old report is still live under its true TRN, so a new one would report the trade twice.
+
+      Given the old system reported the trade
+      When reporting goes live, with a cut-over after the trade, and a wrong TRN is imported
+      And its premium changes to 5000 USD
+      Then the trade is in review, because the ARM has no such report to cancel
+      And a cancellation is sent, and nothing else
