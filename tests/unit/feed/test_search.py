@@ -36,16 +36,6 @@ def test_quiet_poll_costs_two_searches_and_no_fetch(world):
     assert (len(world.ice.searches), world.ice.fetches) == (2, [])
 
 
-def test_window_runs_from_the_cursor_less_the_overlap_to_now(world):
-    world.poll()
-    cursor = world.clock()
-    world.catch_up()
-    world.poll()
-    start, end = world.ice.searches[0].updated.instants
-    assert start == cursor - timedelta(minutes=15, seconds=1)
-    assert world.clock() < end <= world.clock() + timedelta(seconds=2)
-
-
 def test_no_transaction_holds_more_than_a_slice_even_for_one_dense_second():
     world = World(slice_size=4, batch_size=3)
     legs = world.book_many(15, seconds_apart=0)

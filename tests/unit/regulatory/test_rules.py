@@ -1,6 +1,5 @@
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from hashlib import sha256
 
 import pytest
 from attrs import evolve
@@ -19,9 +18,13 @@ from dfo_trade_engine.testing.trades import a_forward, an_option
 from tests.unit.regulatory.rig import CLIENT, START, TRADE, TRADER, TRADES, Rig, invented
 
 
-def test_a_trn_is_base_36_of_the_hash_and_keeps_sources_apart():
+def test_a_trades_trn_is_the_same_in_every_release():
+    """Otherwise a correction after an upgrade would miss the live report, and the trade would be reported twice."""
     trn = trn_of("ICE", TRADE)
-    assert is_trn(trn) and int(trn, 36) == int(sha256(b"3:ICE|15:EBFX60418337001|EXECUTION").hexdigest(), 16)
+    assert is_trn(trn) and trn == "5XFAONV1S0IIXWSDU23D9E6WO5F2L3W0RZ36Z3AIISFJZZSYWM"
+
+
+def test_trades_of_different_sources_never_share_a_trn():
     assert len({trn_of("A|1:B", "C"), trn_of("A", "B|1:C"), trn_of("B", "C"), trn_of("A", "C")}) == 4
 
 
