@@ -17,6 +17,7 @@ from dfo_trade_engine.testing.consuming import InMemorySource
 from dfo_trade_engine.testing.contracts.publisher import deliver
 from dfo_trade_engine.testing.contracts.source import SourceContract, Stored, drain, numbered
 from dfo_trade_engine.testing.publisher import InMemoryBroker, InMemoryPublisher
+from tests.system.database.waits import eventually
 
 
 @pytest.fixture
@@ -120,8 +121,7 @@ class TestKafkaSource(SourceContract):
         def make_anew():
             publisher.close()
             admin.delete_topics(topics[:1])
-            while not create_topics(settings, topics[:1]):
-                time.sleep(0.05)
+            eventually(lambda: create_topics(settings, topics[:1]))
 
         return make_anew
 

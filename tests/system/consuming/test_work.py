@@ -14,6 +14,7 @@ from dfo_trade_engine.consuming import Consumer, Incoming, Record
 from dfo_trade_engine.errors import InputError, SettingsError, StorageError
 from dfo_trade_engine.testing import FakeClock
 from dfo_trade_engine.testing.contracts.consumer import FIRST, NOW, OTHER, a_held, hold
+from tests.system.database.waits import is_blocked
 from tools.services import PgBouncer, Postgres
 
 on_postgres = pytest.mark.parametrize("url", ["postgres"], indirect=True)
@@ -93,15 +94,10 @@ def test_a_handler_reads_its_enums_as_text(repo):
 
 @on_postgres
 def test_an_old_version_that_races_a_newer_one_from_another_partition_loses(repo, engine):
-    waiters = text("SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()")
-
     def handle(events, state):
         write_names(events, state)
         rivals.append(pool.submit(consumer_of(repo).consume, [Record(OTHER, 0, b"a", b"1")]))
-        while not rivals[0].done():
-            with engine.connect() as connection:
-                if connection.scalar(waiters):
-                    return
+        is_blocked(engine, rivals[0])
 
     rivals = []
     with ThreadPoolExecutor(1) as pool:

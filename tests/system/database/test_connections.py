@@ -1,7 +1,7 @@
 import os
 import signal
 import traceback
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC
 
@@ -16,6 +16,7 @@ from dfo_postgres.transactions import transaction
 from dfo_trade_engine.errors import SettingsError, StorageError
 from dfo_trade_engine.testing.contracts.state import NOW, entry, fill, filled
 from dfo_trade_engine.testing.contracts.stream import A, B, messages, remove, waiting
+from tests.system.database.waits import is_blocked
 from tools.services import PgBouncer, Postgres, free_port
 
 SECRET = "hunter2"
@@ -174,7 +175,7 @@ def test_a_slow_appender_is_neither_overtaken_nor_skipped(postgres_url, connect)
     with repo.lease() as lease, ThreadPoolExecutor() as pool:
         with transaction(engine) as slow:
             SqlOutbox(slow, "one").append([A])
-            assert not wait([pool.submit(append, B)], timeout=0.3).done
+            assert is_blocked(engine, pool.submit(append, B))
             remove(repo, lease, *waiting(repo, lease))
         pool.shutdown()
         assert messages(waiting(repo, lease)) == [A, B]

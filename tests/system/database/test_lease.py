@@ -1,19 +1,23 @@
 import signal
 import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, event, select
 
 from dfo_postgres import SqlPollState
+from dfo_postgres.delivery.lease import SqlLease
 from dfo_postgres.delivery.tables import leases
+from dfo_postgres.transactions import transaction
 from dfo_trade_engine.errors import StorageError
 from dfo_trade_engine.testing.contracts.stream import A, B, append, messages, waiting
+from tests.system.database.waits import eventually
 from tools.services import PgBouncer, Postgres
 
 TERM = 1.5
+EXPIRE = leases.update().values(expires_at=datetime(2020, 1, 1, tzinfo=UTC))
 
 FREEZING_HOLDER = """
 import os, signal, sys
@@ -45,11 +49,20 @@ with repo.lease() as lease:
 """
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+def expire(engine):
+    with transaction(engine) as session:
+        session.execute(EXPIRE)
+
+
+def times(engine):
+    """Return the database's time, and when the lease expires."""
+    with transaction(engine) as session:
+        return session.now(), *session.values(select(leases.c.expires_at))
+
+
+def is_live(engine):
+    now, expiry = times(engine)
+    return expiry > now
 
 
 def can_take(repo):
@@ -59,35 +72,48 @@ def can_take(repo):
         return lease is not None
 
 
-def test_a_live_holder_keeps_the_lease_through_waits_and_long_transactions(url, connect):
-    holder, rival = SqlPollState(connect(url), TERM), SqlPollState(connect(url), TERM)
-    with holder.lease() as lease:
-        time.sleep(TERM * 1.2)
-        assert not can_take(rival)
-        with holder.transaction(lease) as state:
-            time.sleep(TERM * 1.2)
-            state.outbox.append([A])
+def test_an_idle_holder_keeps_renewing_its_lease(url, connect):
+    engine, rival = connect(url), SqlPollState(connect(url), TERM)
+    with SqlPollState(connect(url), TERM).lease():
+        for _ in range(2):
+            expire(engine)
+            eventually(lambda: is_live(engine))
         assert not can_take(rival)
     assert can_take(rival)
 
 
-def test_renewal_does_not_wait_for_the_holders_transaction(postgres_url, connect):
+def test_a_sqlite_transaction_that_outlasts_the_term_leaves_the_lease_held(tmp_path, connect):
+    """SQLite has one writer, so nothing else can renew the lease meanwhile."""
+    holder, rival = (SqlLease(connect(f"sqlite:///{tmp_path}/state.db"), "one", 3600) for _ in range(2))
+    with holder.hold() as lease:
+        with holder.fenced(lease) as session:
+            session.execute(EXPIRE)
+        with rival.hold() as taken:
+            assert taken is None
+
+
+def test_a_postgres_transaction_may_outlast_the_term_while_the_lease_is_renewed(postgres_url, connect):
     engine = connect(postgres_url)
-    holder = SqlPollState(engine, TERM)
-    with holder.lease() as lease, holder.transaction(lease), engine.connect() as observer:
-        first = observer.scalar(select(leases.c.expires_at))
-        eventually(lambda: observer.scalar(select(leases.c.expires_at)) > first)
+    holder, rival = SqlPollState(engine, TERM), SqlPollState(engine, TERM)
+    with holder.lease() as lease:
+        with holder.transaction(lease) as state:
+            began, _ = times(engine)
+            eventually(lambda: (times(engine)[0] - began).total_seconds() > TERM and is_live(engine))
+            state.outbox.append([A])
+        assert not can_take(rival)
 
 
 def test_takeover_waits_for_a_working_transaction(postgres_url, connect):
-    engine = connect(postgres_url)
+    engine, rivals_engine, visits = connect(postgres_url), connect(postgres_url), []
+    event.listen(rivals_engine, "checkout", lambda *_: visits.append(1))
     holder = SqlPollState(engine)
     with holder.lease() as lease, ThreadPoolExecutor() as pool:
         with holder.transaction(lease) as state:
-            with engine.begin() as connection:
-                connection.execute(leases.update().values(expires_at=func.now()))
-            takeover = pool.submit(can_take, SqlPollState(engine))
-            assert not wait([takeover], timeout=0.5).done
+            expire(engine)
+            takeover = pool.submit(can_take, SqlPollState(rivals_engine))
+            # A takeover that succeeds needs fewer visits to the database than this.
+            eventually(lambda: takeover.done() or len(visits) >= 10)
+            assert not takeover.done()
             state.outbox.append([B])
         assert takeover.result()
     with holder.lease() as lease:
@@ -118,21 +144,17 @@ def test_a_frozen_holder_is_succeeded_behind_a_pooler(start_service, connect):
     freeze_a_holder_and_take_over(start_service(PgBouncer(start_service(Postgres()))).url, "in-a-copy", connect)
 
 
-def test_the_lease_is_renewed_again_after_a_restart(start_service, connect):
+def test_the_lease_is_renewed_again_after_a_restart(start_service, connect, caplog):
     postgres = start_service(Postgres())
     holder, observer = SqlPollState(connect(postgres.url), TERM), connect(postgres.url, ())
-
-    def is_live():
-        with observer.connect() as connection:
-            return connection.scalar(select(leases.c.expires_at > func.now()))
-
     with holder.lease() as lease:
         postgres.kill()
         with pytest.raises(StorageError):
             append(holder, lease, A)
-        time.sleep(TERM)
+        eventually(lambda: "was not renewed" in caplog.text)
         postgres.start()
-        eventually(is_live)
+        expire(observer)
+        eventually(lambda: is_live(observer))
         append(holder, lease, A)
         postgres.restart()
         assert messages(waiting(holder, lease)) == [A]

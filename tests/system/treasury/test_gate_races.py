@@ -1,6 +1,5 @@
 """The gate on real Postgres, with two transactions open at once."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 
@@ -12,9 +11,8 @@ from dfo_postgres.consuming import SqlGate
 from dfo_runner.wiring import system_clock
 from dfo_trade_engine.consuming import held_messages
 from dfo_trade_engine.consuming.gate import Gate, GateItem
+from tests.system.database.waits import is_blocked
 from tools.services import fresh_database
-
-BLOCKED = text("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
 
 
 @pytest.fixture(scope="module")
@@ -45,11 +43,8 @@ def race(engine, repo, first, second):
     with ThreadPoolExecutor(1) as pool:
         with repo.work() as store:
             passed = first(store)
-            later, blocked = pool.submit(alone, repo, second), False
-            while not (later.done() or blocked):
-                time.sleep(0.005)
-                with engine.connect() as connection:
-                    blocked = bool(connection.scalar(BLOCKED))
+            later = pool.submit(alone, repo, second)
+            blocked = is_blocked(engine, later)
         return [item.key for item in (*passed, *later.result())], blocked
 
 
