@@ -1,6 +1,6 @@
+from collections import deque
 from itertools import count
 
-from dfo_runner.runtime.executors import in_thread
 from dfo_trade_engine.consuming import follow
 from tests.unit.consuming.rig import Rig
 
@@ -8,12 +8,19 @@ BACKLOG = " ".join(f"a{version}" for version in range(1, 31))
 
 
 class WatchedStage:
+    """Reads two batches ahead, as a stage with a thread does."""
+
     def __init__(self):
         self.steps = []
 
     def __call__(self, work, batches):
         self.steps.append("begun")
-        yield from in_thread(work, batches)
+        ahead = deque()
+        for batch in batches:
+            ahead.append(work(batch))
+            if len(ahead) > 2:
+                yield ahead.popleft()
+        yield from ahead
         self.steps.append("ended")
 
 
