@@ -14,6 +14,7 @@ from tests.system.treasury.bos_rig import Bos, Reporter, day, period
 scenarios("treasury/broker_deal_entities.feature")
 
 DEAL = "1"
+WAITING = "treasury-entities.waiting"
 NAMES = {
     "spot deal": "spot_deal",
     "forward": "forward_deal",
@@ -54,12 +55,12 @@ def name_of(words):
 
 
 def waits(reporter):
-    with SqlConsumerState(reporter.engine, "treasury-entities.waiting").reading() as state:
+    with SqlConsumerState(reporter.engine, WAITING).reading() as state:
         return [(note.key, note.waits_for) for note in state.held.page(0, 10)]
 
 
 def alerts(reporter):
-    with SqlConsumerState(reporter.engine, "treasury-entities.waiting").reading() as state:
+    with SqlConsumerState(reporter.engine, WAITING).reading() as state:
         return [alert.kind for alert in state.alerts.all()]
 
 
@@ -173,7 +174,7 @@ def waits_for(reporter, need):
 def report_stands(reporter, need):
     assert len(reporter.events) == 1
     assert_seen_waiting(reporter, name_of(need))
-    [wait] = longest_waits(reporter.engine, 9)
+    [wait] = longest_waits(reporter.engine, [WAITING], 9)
     assert (wait.waits_for, wait.example) == (name_of(need), DEAL)
 
 
