@@ -17,7 +17,7 @@ from dfo_trade_engine.testing.consuming import InMemorySource
 from dfo_trade_engine.testing.contracts.publisher import deliver
 from dfo_trade_engine.testing.contracts.source import SourceContract, Stored, drain, numbered
 from dfo_trade_engine.testing.publisher import InMemoryBroker, InMemoryPublisher
-from tests.system.database.waits import eventually
+from tests.waiting import eventually
 
 
 @pytest.fixture

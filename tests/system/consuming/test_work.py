@@ -14,7 +14,7 @@ from dfo_trade_engine.consuming import Consumer, Incoming, Record
 from dfo_trade_engine.errors import InputError, SettingsError, StorageError
 from dfo_trade_engine.testing import FakeClock
 from dfo_trade_engine.testing.contracts.consumer import FIRST, NOW, OTHER, a_held, hold
-from tests.system.database.waits import is_blocked
+from tests.system.database.locks import is_blocked
 from tools.services import PgBouncer, Postgres
 
 on_postgres = pytest.mark.parametrize("url", ["postgres"], indirect=True)

@@ -16,7 +16,7 @@ from dfo_postgres.transactions import transaction
 from dfo_trade_engine.errors import SettingsError, StorageError
 from dfo_trade_engine.testing.contracts.state import NOW, entry, fill, filled
 from dfo_trade_engine.testing.contracts.stream import A, B, messages, remove, waiting
-from tests.system.database.waits import is_blocked
+from tests.system.database.locks import is_blocked
 from tools.services import PgBouncer, Postgres, free_port
 
 SECRET = "hunter2"

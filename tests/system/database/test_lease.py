@@ -13,7 +13,7 @@ from dfo_postgres.delivery.tables import leases
 from dfo_postgres.transactions import transaction
 from dfo_trade_engine.errors import StorageError
 from dfo_trade_engine.testing.contracts.stream import A, B, append, messages, waiting
-from tests.system.database.waits import eventually
+from tests.waiting import eventually
 from tools.services import PgBouncer, Postgres
 
 TERM = 1.5

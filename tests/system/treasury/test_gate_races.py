@@ -11,7 +11,7 @@ from dfo_postgres.consuming import SqlGate
 from dfo_runner.wiring import system_clock
 from dfo_trade_engine.consuming import held_messages
 from dfo_trade_engine.consuming.gate import Gate, GateItem
-from tests.system.database.waits import is_blocked
+from tests.system.database.locks import is_blocked
 from tools.services import fresh_database
 
 
