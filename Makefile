@@ -18,6 +18,7 @@ test: .venv/installed-dev
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.proof.simulation --seeds $(call if_short,40,10000)
 	$(BIN)/python -m tests.proof.regulatory.market_open $(call if_short,1000)
+	$(BIN)/python -m pytest --numprocesses 2 -m hypothesis --hypothesis-profile=soak $(call if_short,tests/properties/test_codec_properties.py)
 	$(BIN)/python -m tests.proof.campaign --kills $(call if_short,3,200)
 
 bench: .venv/installed-dev .cache/peers/installed

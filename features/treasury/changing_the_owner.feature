@@ -59,6 +59,30 @@ Feature: Changing the owner
         | creation | the spot deal | BOS  |
         | creation | the hedge     | BOS  |
 
+    Scenario Outline: A change to a hedge that only BOS saw does not stay in Quantum
+      A change that is soon undone may never reach the service. Once both accounts agree,
+      BOS's correction is sent, although the service is the owner by then.
+
+      When a spot deal is booked
+      And the spot deal is hedged
+      And <the first reading>
+      And the hedge is amended
+      And BOS reports
+      And the hedge's amendment is undone
+      And an operator switches broker deals to the service
+      And BOS reports
+      And the service reads the changes to BOS's tables
+      Then Quantum is sent:
+        | change   | record        | from |
+        | creation | the spot deal | BOS  |
+        | creation | the hedge     | BOS  |
+        | update   | the hedge     | BOS  |
+
+      Examples:
+        | the first reading                                           |
+        | the service reads the changes to BOS's tables               |
+        | the hedge is given its branch, which the service reads late |
+
   Rule: Nor does a switch back to BOS
     BOS reports only how things stand when it looks, so it may never mention a brief change.
     The service therefore goes on with a deal that it has sent, until BOS reports that deal.

@@ -14,6 +14,7 @@ from dfo_trade_engine.feed.domain.mapping.leg import EncodedLeg
 from dfo_trade_engine.testing.builders import a_leg
 from tests.properties.legs import PLACES, numbers, spoilt_legs, valid_legs, with_value
 from tests.properties.outcomes import event_for
+from tests.properties.profiles import scaled
 from tests.unit.events import schemas
 from tests.unit.feed.mapped import mapped, problems
 
@@ -82,7 +83,7 @@ def test_order_of_keys_does_not_change_a_failure(random):
     assert event_for(shuffled(leg, random)) == event_for(leg)
 
 
-@settings(max_examples=400)
+@settings(max_examples=scaled(400))
 @given(spoilt_legs)
 def test_junk_at_any_place_gives_a_publishable_event_or_failure_and_leaves_the_leg_alone(leg):
     before = repr(deepcopy(leg))

@@ -20,6 +20,7 @@ PATIENCE_SECONDS = 600
 SOAKS = {
     "tests.proof.simulation": ["40 seeds in", "of which 0 failed", "judged: active events"],
     "tests.proof.regulatory.market_open": ["1,000 trades", "live=1000"],
+    "pytest": ["hypothesis profile 'soak'", " passed"],
     "tests.proof.campaign": ["Seed 0 passed", "of which 0 failed", "judged: active events"],
 }
 BENCHMARKS = {

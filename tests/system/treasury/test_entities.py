@@ -18,6 +18,7 @@ from dfo_runner.treasury import entities_readers, reporting_of
 from dfo_trade_engine.consuming import Consumer
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events import exact_json
+from tests.properties.profiles import scaled
 from tests.snippets import ROOT, run_snippet
 from tests.system.commands import Dfo, local_variables
 from tests.system.treasury.bos_rig import Bos, Reporter, period
@@ -127,7 +128,7 @@ def consumer_of(reporter):
     )
 
 
-@settings(max_examples=20)
+@settings(max_examples=scaled(20))
 @given(batches=deliveries())
 def test_the_end_is_the_same_for_any_interleaving_and_repetition(engine, tmp_path_factory, batches):
     reporter = Reporter(tmp_path_factory.mktemp("story"), emptied(engine))

@@ -3,11 +3,12 @@
 from collections import Counter
 from random import Random
 
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from dfo_sandbox.bos import differences, instruments, sums
 from dfo_trade_engine.events.instrument import CREATION_ORDER
+from tests.properties.profiles import scaled
 from tests.system.treasury.pipeline import BUILT, SUMS, open_pipeline
 
 STEPS = ("work", "work", "serialise", "read", "read", "read", "repeat", "switch")
@@ -35,7 +36,8 @@ def play(pipeline, step, random, pace):
         )
 
 
-@settings(max_examples=12, phases=[Phase.generate])
+@settings(max_examples=scaled(12), phases=[Phase.explicit, Phase.generate])
+@example(seed=375, pace=375)
 @given(seed=st.integers(0, 2**32), pace=st.integers(0, 999))
 def test_quantum_ends_with_the_books_of_bos_and_rejects_nothing(tmp_path_factory, seed, pace):
     random = Random(seed)

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from dfo_trade_engine.treasury.service.building import BROKER_DEAL
 from dfo_trade_engine.treasury.service.claims import Claim
 from dfo_trade_engine.treasury.service.ledger import Entries, RecordEntry
 from dfo_trade_engine.treasury.service.owners import Owners
@@ -63,15 +64,21 @@ class Choice:
             known = entry.pending.get(claim.owner) or last
             claim = replace(claim, subtype=claim.subtype or known.subtype, fields=known.fields) if known else claim
         entry.pending.pop(claim.owner, None)
+        if claim.owner == "service" and claim.subtype == BROKER_DEAL:
+            entry.placed = claim
         if last and entry.is_rereading:
             if claim.at < last.at:
                 return
             entry.is_rereading = claim.source != last.source
         is_early = claim.due is not None and claim.due > self._now
-        counts = not is_early and (self._owners.count(claim) or self._is_left_to_us(claim, entry))
+        counts = not is_early and (
+            self._owners.count(claim) or self._is_left_to_us(claim, entry) or _is_left_to_bos(claim, entry)
+        )
         if counts and claim.owner == "service" and not self._is_old(claim):
             self._note_new(record, entry)
         if last and last.owner != claim.owner and _is_overtaken(claim, last):
+            if (correction := entry.pending.get("bos")) and _is_left_to_bos(correction, entry):
+                self._weigh(record, entry, correction)
             return
         if not counts:
             entry.pending[claim.owner] = claim if is_early else replace(claim, due=None)
@@ -116,6 +123,17 @@ class Choice:
         if not entry.is_new and (entry.last is None or entry.last.at <= at):
             entry.last = replace(claim, at=at)
             self.inherited[record] = None if claim.deleted else claim.prerequisites
+
+
+def _is_left_to_bos(claim: Claim, entry: RecordEntry) -> bool:
+    """Say whether BOS takes back a state that it sent of a broker deal, though the kind has gone to the service.
+
+    The entities may say nothing of a change that did not last, so the service's claim stays older than that state.
+    """
+    last, ours = entry.last, entry.placed
+    if not (last and ours and claim.owner == last.owner == "bos"):
+        return False
+    return claim.says_the_same_as(ours) and not claim.says_the_same_as(last)
 
 
 def _is_overtaken(claim: Claim, other: Claim) -> bool:

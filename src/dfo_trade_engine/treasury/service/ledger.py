@@ -48,6 +48,8 @@ class RecordEntry(Struct, array_like=True, gc=False):
     """When a restore last took its state from the topic. Later keys carry it, so that none passes for a repeat."""
     is_rereading: bool = False
     """Since then, the input has not come as far as that state."""
+    placed: Claim | None = None
+    """For a broker deal, the service's latest claim, whether or not it was sent."""
 
     @property
     def due(self) -> datetime | None:

@@ -57,8 +57,14 @@ def hedge_spot(story, pipeline):
 @when("the hedge is amended")
 def amend_hedge(story, pipeline):
     pipeline.stream()
+    story.first_hedge_rate = pipeline.bos.row(story.cast[HEDGE])["rate"]
     story.amend(HEDGE, rate=OTHER_RATE)
     pipeline.stream()
+
+
+@when("the hedge's amendment is undone")
+def undo_hedge_amendment(story):
+    story.amend(HEDGE, rate=story.first_hedge_rate)
 
 
 @when("a hedge is entered with a trade date before the start")

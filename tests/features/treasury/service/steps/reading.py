@@ -19,6 +19,11 @@ def read_changes_slowly(pipeline):
         pipeline.deliver(queues[:1], 1)
 
 
+@when("the hedge is given its branch, which the service reads late")
+def place_hedge(pipeline):
+    pipeline.catch_up(lambda topic: topic not in (TOPICS.bos_instruments, TOPICS.broker_deal_entities))
+
+
 @when("BOS reports")
 def read_rows(pipeline):
     pipeline.bos.serialise()
