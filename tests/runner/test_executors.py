@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from functools import partial
 from operator import call, mul
@@ -76,10 +75,12 @@ def test_long_job_runs_in_a_process_that_ends_with_it():
         os.kill(worker, 0)
 
 
-def test_two_workers_share_the_job_and_a_slow_item_keeps_its_place():
-    results = list(executors.in_process(call, [partial(time.sleep, 0.3), *[os.getpid] * 8], workers=2))
-    assert results[0] is None
-    assert len({*results[1:]} - {os.getpid()}) == 2
+def test_two_workers_share_the_job_and_a_slow_item_keeps_its_place(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")  # The first item can end only once the second has run beside it.
+    items = [pipe.read_text, partial(pipe.write_text, "first"), os.getpid, os.getpid]
+    first, second, *workers = executors.in_process(call, items, workers=2)
+    assert (first, second) == ("first", 5)
+    assert len({*workers} - {os.getpid()}) == 2
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -99,13 +100,15 @@ for pid in executors.in_process(call, iter(lambda: os.getpid, None)):
 """
 
 
-def test_worker_outlasts_signals_but_not_a_killed_parent():
+def test_worker_is_deaf_to_the_signals_that_stop_its_parent():
+    items = [partial(signal.raise_signal, signal.SIGINT), partial(signal.raise_signal, signal.SIGTERM)]
+    assert list(executors.in_process(call, items)) == [None, None]
+
+
+def test_worker_ends_when_its_parent_is_killed():
     with subprocess.Popen([sys.executable, "-c", STUCK_PARENT], stdout=subprocess.PIPE) as parent:
         try:
             worker = psutil.Process(int(parent.stdout.readline()))
-            worker.send_signal(signal.SIGINT)
-            worker.send_signal(signal.SIGTERM)
-            assert psutil.wait_procs([worker], timeout=0.5)[1] == [worker]
         finally:
             parent.kill()
 

@@ -4,6 +4,7 @@ import gc
 import socket
 import threading
 import time
+from contextlib import suppress
 
 import httpx
 import pytest
@@ -12,6 +13,7 @@ from dfo_ice.pacing import Pace
 from dfo_sandbox.ice import Reply
 from dfo_trade_engine.feed.ports import IceError, LoginRefusedError
 from dfo_trade_engine.testing.contracts.ice import EVERYTHING, ids_in
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("legs")
 
@@ -156,12 +158,15 @@ def test_a_stalled_server_times_out(connect, server, waits):
 
 
 @pytest.mark.parametrize("opening", [b"X-Slow: ", b"\r\n"], ids=["headers", "body"])
-def test_a_trickling_reply_meets_the_deadline(connect, raw_server, waits, opening):
+def test_a_trickling_reply_meets_the_deadline(connect, raw_server, waits, opening, request):
+    is_over = threading.Event()
+    request.addfinalizer(is_over.set)
+
     def trickle(handler):
         handler.wfile.write(b"HTTP/1.1 200 OK\r\n" + opening)
-        for _ in range(150):
-            handler.wfile.write(b" ")
-            time.sleep(0.01)
+        with suppress(OSError):
+            while not is_over.wait(0.01):
+                handler.wfile.write(b" ")
 
     with pytest.raises(IceError, match="timed out"):
         connect(url=f"http://127.0.0.1:{raw_server(trickle)}", timeout_seconds=0.2).search(EVERYTHING)
@@ -200,22 +205,21 @@ def test_closing_a_fetch_frees_its_threads_from_stalled_requests(connect, server
     server.script("GetTrades", Reply(), Reply.stall())
     replies = ice.fetch(SINGLES)
     next(replies)
-    while len(server.requests("GetTrades")) < 2:
-        time.sleep(0.005)
+    eventually(lambda: len(server.requests("GetTrades")) == 2)
     replies.close()
     assert [ids_in(reply) for reply in ice.fetch([[9]])] == [[9]]
     assert [request.body["tradeLegIds"] for request in server.requests("GetTrades")] == [[0], [1], [9]]
 
 
 def test_batches_run_together_and_replies_before_a_failure_are_yielded_in_order(connect, raw_server):
-    together = threading.Barrier(3, timeout=10)
+    answered = [threading.Event() for _ in range(3)]
 
     def last_first(handler):
         leg_id = next(digit for digit in (0, 1, 2) if b"[%d]" % digit in handler.body)
-        together.wait()
-        time.sleep((2 - leg_id) * 0.05)
+        assert all(later.wait(10) for later in answered[leg_id + 1 :])
         body = b"<html>" if leg_id == 2 else b'{"tradeLegs": [{"tradeLegId": %d}]}' % leg_id
         handler.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + body)
+        answered[leg_id].set()
 
     ice = connect(url=f"http://127.0.0.1:{raw_server(last_first)}", username=None, password=None, concurrency=3)
     replies = ice.fetch(SINGLES[:3])

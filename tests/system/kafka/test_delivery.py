@@ -1,6 +1,7 @@
 """Delivery on a real broker. What landed is judged by librdkafka, which shares no code with the publisher."""
 
 import logging
+import selectors
 import subprocess
 import sys
 import threading
@@ -18,6 +19,7 @@ from dfo_kafka.link import Link
 from dfo_trade_engine.delivery.errors import DeliveryError
 from dfo_trade_engine.delivery.messages import Message
 from dfo_trade_engine.testing.contracts.publisher import FIRST, SECOND, deliver, numbered, values
+from tests.waiting import eventually
 from tools.services import Kafka
 
 
@@ -54,13 +56,6 @@ def leave_open(settings, messages, stream=FIRST.stream):
         producer.produce(topic, value, key)
     assert producer.flush(20) == 0
     return producer
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_topics_are_compacted_kept_for_ever_and_created_once(settings, topic_prefix):
@@ -240,7 +235,7 @@ def test_debug_logging_shows_no_payload(settings, connect, topic, caplog):
     assert "confidential" not in caplog.text
 
 
-def test_a_dead_broker_is_an_error_at_idle_cpu_and_delivery_resumes_with_it(start_service, settings, connect):
+def test_a_dead_broker_is_an_error_without_spinning_and_delivery_resumes(start_service, settings, connect, monkeypatch):
     kafka = start_service(Kafka())
     patient = evolve(settings, bootstrap_servers=kafka.servers)
     hasty = evolve(patient, deadline_seconds=2)
@@ -268,12 +263,14 @@ def test_a_dead_broker_is_an_error_at_idle_cpu_and_delivery_resumes_with_it(star
     def publish():
         deliver(publisher, numbered(topic, range(2, 3)), SECOND)
 
+    rounds, select = [], selectors.DefaultSelector.select
+    monkeypatch.setattr(selectors.DefaultSelector, "select", lambda *given: rounds.append(1) or select(*given))
     # The first publish loses its connection, and the second cannot make one.
     for attempt in (lambda: sending.call(send), lambda: committing.call(Producer.commit_transaction), publish, publish):
-        wall, cpu = time.monotonic(), time.process_time()
+        rounds.clear()
         with pytest.raises(DeliveryError, match="did not answer within 2 seconds"):
             attempt()
-        assert time.process_time() - cpu < 0.25 * (time.monotonic() - wall)
+        assert 0 < len(rounds) < 1_200  # Its pauses allow some 700 rounds in that time.
     eventually(lambda: set(threading.enumerate()) <= threads)
 
     kafka.start()

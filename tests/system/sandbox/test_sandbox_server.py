@@ -5,6 +5,7 @@ import httpx
 import pytest
 
 from dfo_sandbox.ice import IceServer, Reply
+from tests.waiting import eventually
 
 LEG = 57156229002
 EVERYTHING = {"type": "And", "queries": []}
@@ -177,8 +178,8 @@ def test_stopping_ends_a_stalled_request(book):
         with IceServer(book) as server:
             server.script("GetTrades", Reply.stall())
             reply = pool.submit(client.post, f"{server.url}/IPA/Api/v1/GetTrades", json={})
-            with pytest.raises(TimeoutError):
-                reply.result(timeout=0.1)
+            eventually(lambda: server.requests("GetTrades"))
+            assert not reply.done()
         assert isinstance(reply.exception(), httpx.RemoteProtocolError | httpx.NetworkError)
 
 
