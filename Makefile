@@ -6,7 +6,7 @@ PYTHON ?= python3 python3.15 python
 python = $(shell for each in $(PYTHON); do $$each -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$each && break; done)
 if_short = $(if $(filter-out 0,$(SHORT)),$1,$2)
 
-.PHONY: demo test soak bench lint services services-down unusable-venv
+.PHONY: demo test soak bench lint reference services services-down unusable-venv
 
 demo: .venv/installed-service $(addprefix .venv/installed-,$(filter treasury regulatory,$(CONTEXT)))
 	$(BIN)/dfo demo $(CONTEXT)
@@ -33,6 +33,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/installed-dev
+	$(BIN)/python -m tools.reference
 
 services: .venv/installed-dev
 	@$(BIN)/python -m tools.services up

@@ -1,1 +1,1 @@
-"""Measurements on real Kafka and Postgres. docs/performance.md gives the method and the figures."""
+"""Measurements on real Kafka and Postgres. docs/design/performance.md gives the method and the figures."""

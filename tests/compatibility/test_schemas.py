@@ -90,7 +90,9 @@ def test_the_check_tells_a_breaking_change_from_a_harmless_one(path, value, comp
 
 
 def test_the_asyncapi_document_has_our_topics_and_every_schema():
-    document = yaml.safe_load((ROOT / "docs" / "asyncapi.yaml").read_text(encoding="utf-8"))
+    document = yaml.safe_load((ROOT / "docs/reference" / "asyncapi.yaml").read_text(encoding="utf-8"))
     assert {channel["address"] for channel in document["channels"].values()} <= set(astuple(Topics()))
     payloads = [message["payload"]["schema"]["$ref"] for message in document["components"]["messages"].values()]
-    assert {(ROOT / "docs" / path).resolve() for path in payloads} == {(SCHEMAS / name).resolve() for name in NAMES}
+    assert {(ROOT / "docs/reference" / path).resolve() for path in payloads} == {
+        (SCHEMAS / name).resolve() for name in NAMES
+    }

@@ -188,7 +188,7 @@ def test_there_is_exactly_one_destination():
 
 
 def test_the_manual_lists_every_setting_with_its_default():
-    manual = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/reference/settings.md").read_text(encoding="utf-8")
     rows = dict(re.findall(r"^\| `(DFO_\w+)` \| (.*?) \|", manual, re.MULTILINE))
     assert set(rows) == {option.variable for option in all_options()}
     for option in all_options():
@@ -204,7 +204,7 @@ def test_the_manuals_file_is_valid(from_file, tmp_path):
     (tmp_path / "secrets").mkdir()
     for name in ("ice-password", "database-url"):
         (tmp_path / "secrets" / name).write_text("s3cret")
-    [example] = snippets("docs/settings.md", "toml").values()
+    [example] = snippets("docs/reference/settings.md", "toml").values()
     settings = from_file(example)
     assert settings.section(IceSettings).password == "s3cret"
     assert feed_settings(settings).books and destination(settings).options

@@ -79,7 +79,7 @@ def _records(partition: Partition, file: BinaryIO, position: int) -> Iterator[Re
     if position and file.read(1) != b"\n":
         raise SourceError(
             f"{file.name} has been cut or edited: no line ends at the stored position. "
-            "See 'A lost position' in docs/consuming.md."
+            "See 'A lost position' in docs/runbooks/recovery.md."
         )
     for line in file:
         if not line.endswith(b"\n"):

@@ -75,7 +75,9 @@ class ConfluentProducer:
             error = _kafka_error(raised)
             cause = " ".join(error.str().split())[:300]
             if error.code() in _DENIED:
-                raise SettingsError(f"{kafka} denied access. Check the ACLs in docs/kafka.md ({cause}).") from None
+                raise SettingsError(
+                    f"{kafka} denied access. Check the ACLs in docs/guides/kafka.md ({cause})."
+                ) from None
             raise DeliveryError(f"A request to {kafka} failed ({cause}).") from None
 
 

@@ -95,7 +95,7 @@ class Link:
         if is_untrusted_certificate(error):
             return SettingsError(f"{kafka} has an untrusted certificate. Check DFO_KAFKA_CA_FILE{_aside(error)}.")
         if isinstance(error, errors.AuthorizationError):
-            return SettingsError(f"{kafka} denied access. Check the ACLs in docs/kafka.md{_aside(error)}.")
+            return SettingsError(f"{kafka} denied access. Check the ACLs in docs/guides/kafka.md{_aside(error)}.")
         if isinstance(error, errors.KafkaConfigurationError | ValueError):
             return SettingsError(f"A setting for {kafka} is wrong{_aside(error)}.")
         if isinstance(error, errors.ProducerFencedError | errors.InvalidProducerEpochError):

@@ -143,7 +143,8 @@ class KafkaSource:
             places = getattr(error, "divergent_offsets", None) or error.args[0]
             raise SourceError(
                 f"{', '.join(f'{topic} partition {number}' for topic, number in places)} no longer holds the stored "
-                f"position of {self._group}, so messages may be lost. See 'A lost position' in docs/consuming.md."
+                f"position of {self._group}, so messages may be lost. "
+                "See 'A lost position' in docs/runbooks/recovery.md."
             ) from None
         if member.joined:
             self._joined_at = time.monotonic()

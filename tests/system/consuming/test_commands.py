@@ -18,7 +18,7 @@ from examples import exposure_by_client
 from tests.snippets import run_snippet, snippets
 from tests.system.commands import Dfo, folder_values, local_variables
 
-MANUAL = "docs/consuming.md"
+MANUAL, TUTORIAL = "docs/guides/consuming.md", "docs/tutorial.md"
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_the_example_follows_the_sandboxs_book(dfo, python, book):
 
 
 def test_a_mistyped_stream_does_not_pass_for_one_that_holds_nothing(dfo, python):
-    (dfo.folder / "statuses.py").write_text(snippets(MANUAL)["Your first consumer"], encoding="utf-8")
+    (dfo.folder / "statuses.py").write_text(snippets(TUTORIAL)["Your first consumer"], encoding="utf-8")
     python.run("statuses.py", "--once")
     assert dfo.run("held", "list", "leg-statuses").stdout == "Nothing is held.\n"
     for arguments in (("list", "leg-status"), ("replay", "leg-status", "--dead")):
@@ -82,7 +82,7 @@ def test_a_mistyped_stream_does_not_pass_for_one_that_holds_nothing(dfo, python)
 
 
 def test_the_manuals_consumer_runs_and_what_it_holds_can_be_dealt_with(dfo, python):
-    (dfo.folder / "statuses.py").write_text(snippets(MANUAL)["Your first consumer"], encoding="utf-8")
+    (dfo.folder / "statuses.py").write_text(snippets(TUTORIAL)["Your first consumer"], encoding="utf-8")
     assert dfo.run("held", "list").stdout == "Nothing is held.\n"
     with (dfo.folder / "out" / "ebury.dfo.ice-trade-updates.jsonl").open("ab") as topic:
         topic.write('\x1b[2J\x9b\n{"schemaVersion": 2}\n'.encode())

@@ -28,7 +28,7 @@ LEFT_BLANK = {
     "DFO_TREASURY_START": "2025-09-01",
 }
 RULE_FILES = sorted(DEPLOY.glob("alerts/*.yaml"))
-MANUAL = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+MANUAL = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/**/*.md"))
 
 
 def name_of(manifest):

@@ -50,13 +50,13 @@ def test_anything_else_is_refused_with_its_cause(document, cause):
 def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     save(tmp_path, a_leg(), a_leg(tradeLegId=7001, tradeCode="TBC"))
     monkeypatch.chdir(tmp_path)
-    names = run_snippet("docs/mapping.md", "As a library")
+    names = run_snippet("docs/guides/mapping.md", "As a library")
     good, bad = map(json.loads, capsys.readouterr().out.splitlines())
     assert good["ebury"]["client"] == {"id": A_CLIENT.id} and good["ice"]["instrument"]["notional"] == "250000.00"
     assert (bad["valid"], bad["tradeLegId"], bad["violations"][0]["code"]) == (False, 7001, "trade-code-format")
     large = a_leg()
     large["instrument"]["notional"] = Decimal("50000000.01")
-    result = run_snippet("docs/mapping.md", "Rules of your own", **names | {"raw": large})["result"]
+    result = run_snippet("docs/guides/mapping.md", "Rules of your own", **names | {"raw": large})["result"]
     assert [each.code for each in result.violations] == ["notional-too-large"]
 
 

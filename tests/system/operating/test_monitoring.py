@@ -64,7 +64,7 @@ def test_every_consumer_is_monitored_and_a_stuck_handler_fails_liveness(variable
     caplog.set_level("INFO")
     stop, unstuck = threading.Event(), threading.Event()
     readers = {"ebury.dfo.ice-trade-updates": events_of(IceTradeUpdate)}
-    gauges = run_snippet("docs/monitoring.md", "Metrics of your own", count_open_cases=lambda: 7)["gauges"]
+    gauges = run_snippet("docs/guides/monitoring.md", "Metrics of your own", count_open_cases=lambda: 7)["gauges"]
     with (
         consuming.open_consumer(settings, "cases", readers, lambda *_: unstuck.wait(), gauges=gauges) as service,
         ThreadPoolExecutor(1) as pool,

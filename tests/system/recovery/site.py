@@ -1,4 +1,4 @@
-"""A feed on real Kafka and Postgres, and an operator who types what docs/operations.md says."""
+"""A feed on real Kafka and Postgres, and an operator who types what docs/runbooks says."""
 
 import shlex
 from contextlib import ExitStack
@@ -18,7 +18,8 @@ from tools.services import fresh_database
 
 def runbook(words):
     """Return the commands, less `dfo`, of the one section whose heading has the words."""
-    [block] = [block for heading, block in snippets("docs/operations.md", "sh").items() if words in heading]
+    blocks = snippets("docs/runbooks/alerts.md", "sh") | snippets("docs/runbooks/recovery.md", "sh")
+    [block] = [block for heading, block in blocks.items() if words in heading]
     commands = [shlex.split(line) for line in block.splitlines()]
     assert {command[0] for command in commands} == {"dfo"}
     return [command[1:] for command in commands]

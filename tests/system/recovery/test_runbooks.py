@@ -1,4 +1,4 @@
-"""Each runbook of docs/operations.md, typed from its own code block."""
+"""Each runbook of the feed in docs/runbooks, typed from its own code block."""
 
 import json
 
@@ -29,7 +29,7 @@ def test_an_empty_database_is_refused_and_then_carries_on_from_the_topics(site):
     site.dfo.run("migrate")
     site.refuses("poll", saying=AHEAD)
 
-    site.follow(AHEAD)
+    site.follow("A lost or older feed database")
 
     site.trade()
     site.settle()
@@ -44,7 +44,7 @@ def test_an_older_backup_is_refused_and_then_reuses_no_version(site):
     site.refuses("poll", saying=AHEAD)
     site.refuses("republish", saying="Run `dfo restore`")
 
-    site.follow(AHEAD)
+    site.follow("A lost or older feed database")
 
     assert site.offences() == []
 
@@ -57,7 +57,7 @@ def test_a_deleted_topic_is_refused_and_then_refilled_with_the_same_bytes(site):
     site.refuses("poll", saying=LOST)
     site.refuses("restore", saying=LOST)
 
-    site.follow(LOST)
+    site.follow("A lost feed topic")
 
     assert values(site.read()["updates"]) == last_values(before["updates"])
     site.trade()
@@ -69,7 +69,7 @@ def test_added_partitions_are_refused_until_every_key_is_in_its_new_one(site):
     site.broker.add_partitions(site.topic("updates"), 5)
     site.refuses("poll", saying="had 3 partitions and now has 5")
 
-    site.follow("partitions and now has")
+    site.follow("A lost feed topic")
 
     assert values(site.read()["updates"]) == sorted(values(before) + last_values(before))
     site.trade()
@@ -82,7 +82,7 @@ def test_another_topic_is_refused_until_it_is_rebound_and_filled(site):
     site.dfo.run("migrate")
     site.refuses("poll", saying="run `dfo rebind`", status=2)
 
-    site.follow("Binding")
+    site.follow("Moving the feed")
 
     assert values(site.read()["updates"]) == last_values(before)
     site.trade()
@@ -100,7 +100,7 @@ def test_a_folder_is_refused_until_it_is_rebound_and_filled(site, tmp_path):
     assert "run `dfo rebind`" in site.dfo.run("poll", status=2).complaint
     assert folder_values(folder) == [[], []]
 
-    site.follow("Binding")
+    site.follow("Moving the feed")
 
     assert list(map(sorted, folder_values(folder))) == [last_values(records) for records in before.values()]
 

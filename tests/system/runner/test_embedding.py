@@ -11,7 +11,7 @@ from dfo_trade_engine.errors import SettingsError
 from tests.snippets import run_snippet, snippets
 from tests.system.commands import folder_values
 
-PAGE = "docs/embedding.md"
+PAGE = "docs/guides/embedding.md"
 
 LEAVES_THE_PROCESS_ALONE = """
 import gc, logging, signal, sys
@@ -52,7 +52,7 @@ def test_a_host_polls_on_a_thread_until_it_stops_it(environment, faults, monkeyp
     polled = threading.Event()
     monkeypatch.setattr("dfo_runner.feed.logger.info", lambda *_, **__: polled.set())
     names = run_snippet(PAGE, "In the background", serve=lambda: polled.wait(60))
-    assert not names["poller"].is_alive()
+    assert names["stop"].is_set() and names["health"].why_not_alive() is None
     assert faults() == []
 
 

@@ -54,7 +54,7 @@ def test_the_documented_grants_are_enough_to_read_and_to_snooze(office, run, tmp
     office.book(7001, **TYPO)
     office.poll()
     url, role = office.variables["DFO_DATABASE_URL"], f"support_{uuid4().hex}"
-    grants = snippets("docs/support.md", "sql")["A database role"].replace("TO dfo_support;", f"TO {role};")
+    grants = snippets("docs/guides/support.md", "sql")["A database role"].replace("TO dfo_support;", f"TO {role};")
     reading, snoozing, _ = grants.split(";")
     snooze = ("failures", "7001", "--snooze", "1", "--by", "Support", "--why", "Asked")
     with psycopg.connect(url, autocommit=True) as owner:

@@ -237,4 +237,4 @@ def test_the_example_books_files_that_arrive_in_any_order(tmp_path):
 
 @pytest.mark.parametrize(("page", "heading"), [("gate", "The prerequisite gate"), ("treasury-entities", "The rule")])
 def test_the_snippets_in_the_docs_hold(page, heading):
-    run_snippet(f"docs/{page}.md", heading)
+    run_snippet(f"docs/guides/{page}.md", heading)

@@ -21,7 +21,9 @@ IN_DOLLARS = {"instrument__notional": "316250.00", "instrument__notionalCurrency
 
 
 def test_the_manual_shows_the_event_of_the_example_leg():
-    assert json.loads(encode(translated())) == json.loads(snippets("docs/trade-events.md", "json")["The event"])
+    assert json.loads(encode(translated())) == json.loads(
+        snippets("docs/reference/trade-events.md", "json")["The event"]
+    )
 
 
 def test_an_option_and_a_forward_have_their_full_terms():
