@@ -17,9 +17,9 @@ from sqlalchemy import text
 from dfo_files.table import Row, read_table
 from dfo_postgres import SqlConsumerState, require_migrated
 from dfo_postgres.consuming import SqlGate
+from dfo_runner import Session, command, open_engine
 from dfo_runner.cli.output import say
-from dfo_runner.cli.session import Session, command
-from dfo_runner.wiring import open_engine, system_clock
+from dfo_runner.wiring import system_clock
 from dfo_trade_engine.consuming.gate import Gate, GateItem
 
 CREATE_TABLE = text("CREATE TABLE IF NOT EXISTS booked_trades (id text PRIMARY KEY, security text, quantity text)")

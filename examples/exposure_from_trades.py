@@ -9,16 +9,8 @@ from datetime import UTC, datetime
 from exposure_by_client import exposure_by_client, exposures
 from sqlalchemy import delete, insert
 
-from dfo_postgres.consuming import SqlConsumerTransaction
-from dfo_runner.cli.output import say
-from dfo_runner.cli.session import Session, command
-from dfo_runner.consuming import open_consumer
-from dfo_runner.consuming.options import once_option
-from dfo_runner.wiring import open_engine
-from dfo_trade_engine.consuming import events_of
-from dfo_trade_engine.errors import InputError
-from dfo_trade_engine.events.topics import Topics
-from dfo_trade_engine.events.trade_update import TradeUpdate
+from dfo_runner import Session, SqlConsumerTransaction, command, once_option, open_consumer, open_engine
+from dfo_trade_engine import InputError, Topics, TradeUpdate, events_of
 
 
 def is_exposure(event: TradeUpdate) -> bool:
@@ -56,7 +48,7 @@ def main(session: Session, once: bool) -> None:
         with open_consumer(session.settings, "exposure-by-client", readers, handle, engine=engine) as service:
             service.run(once=once, stop=session.stop)
         for (client, currency), total in exposure_by_client(engine, datetime.now(UTC).date()).items():
-            say(f"{client} {currency} {total:f}")
+            print(f"{client} {currency} {total:f}")
 
 
 if __name__ == "__main__":
