@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
@@ -102,12 +101,12 @@ def poller(
     monitored: bool = False,
     on_report: Callable[[Report], None] = log_report,
 ) -> Service[Report]:
-    """Return the service that `dfo run` runs. Its result is the last poll's. `monitored` needs `settings`."""
-    last, totals = Report(), Counter[str]()
+    """Return the service that `dfo run` runs. Its result adds up its polls. `monitored` needs `settings`."""
+    total, polls = Report(), 0
     interval, settings = feed.settings.interval.total_seconds(), settings or Settings({})
 
     def poll_once(turn: Turn) -> None:
-        nonlocal last
+        nonlocal polls
 
         def on_step(step: Step) -> None:
             turn.piece_done()
@@ -116,18 +115,19 @@ def poller(
         def should_stop() -> bool:
             return feed.should_stop() or turn.should_stop()
 
-        last = poll(evolve(feed, ice=WatchedIce(feed.ice, turn.beat), on_step=on_step, should_stop=should_stop))
-        if last.outcome == "lease-held":
+        report = poll(evolve(feed, ice=WatchedIce(feed.ice, turn.beat), on_step=on_step, should_stop=should_stop))
+        if report.outcome == "lease-held":
             # The holder may have crashed, and then its lease lapses long before the next interval.
-            raise LeaseHeldError(summary(last))
-        totals.update({name: value for name, value in asdict(last).items() if type(value) is int}, polls=1)
-        on_report(last)
+            raise LeaseHeldError(summary(report))
+        polls += 1
+        total.include(report)
+        on_report(report)
 
     return Service(
         name="run",
         main=Task(turn=poll_once, interval_seconds=interval, longest_pause_seconds=interval),
-        result=lambda: last,
-        gauges={"polls": partial(poll_readings, totals)},
+        result=lambda: total,
+        gauges={"polls": lambda: poll_readings(polls, total)},
         settings=settings,
         monitored=monitored,
         engine=engine,

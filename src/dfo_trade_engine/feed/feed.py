@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from attrs import define, frozen
+from attrs import asdict, define, frozen
 
 from dfo_trade_engine.clock import Clock
 from dfo_trade_engine.delivery.ports import EventPublisher
@@ -33,6 +33,11 @@ class Report:
     """Legs that this sweep could not find. They are deleted if the next cannot either."""
     swept: bool = False
     alerts: tuple[str, ...] = ()
+
+    def include(self, later: Report) -> None:
+        """Add a later report's counts to these, and take the rest from it."""
+        for name, value in asdict(later).items():
+            setattr(self, name, getattr(self, name) + value if type(value) is int else value)
 
     def add(self, changes: Changes) -> None:
         statuses = [entry.status for entry in changes.issued]

@@ -78,7 +78,8 @@ def test_a_run_outlasts_a_failed_poll_and_sees_later_edits(dfo, ice, book, fault
         Desk(book).amend()
         run.wait_for(": 1 published")
         outcome = run.finish(signal.SIGINT)
-    assert (outcome.status, outcome.stdout, faults()) == (0, "", [])
+    assert (outcome.status, faults()) == (0, [])
+    assert ": 148 published, 3 failures opened." in outcome.stdout
     assert {"time", "level", "logger", "message"} <= outcome.logs[0].keys()
 
 

@@ -12,6 +12,7 @@ from dfo_runner.settings import Settings
 lazy from dfo_postgres.status import SqlStatus
 lazy from dfo_trade_engine.consuming.consumer import Tally
 lazy from dfo_trade_engine.consuming.ports import ConsumerRepo
+lazy from dfo_trade_engine.feed.feed import Report
 lazy from dfo_trade_engine.operations.status import FeedStatus, Status, StreamStatus, timeliness
 lazy from dfo_trade_engine.regulatory import accounting
 lazy from dfo_trade_engine.regulatory.unit_of_work import ReportingContext
@@ -58,11 +59,11 @@ def _of_stream(stream: StreamStatus) -> Iterator[Reading]:
         yield reading("dfo_open_alerts", "Conditions that need an operator.", kinds.count(kind), stream=name, kind=kind)
 
 
-def poll_readings(polls: Mapping[str, int]) -> Iterator[Reading]:
-    yield reading("dfo_feed_polls_total", "Polls that this process finished.", polls["polls"])
-    yield reading("dfo_feed_legs_read_total", "Legs that those polls read.", polls["read"])
+def poll_readings(polls: int, total: Report) -> Iterator[Reading]:
+    yield reading("dfo_feed_polls_total", "Polls that this process finished.", polls)
+    yield reading("dfo_feed_legs_read_total", "Legs that those polls read.", total.read)
     for kind in ("published", "deleted", "replaced", "failures_opened", "failures_resolved"):
-        yield reading("dfo_feed_events_total", "Events that those polls made.", polls[kind], kind=kind)
+        yield reading("dfo_feed_events_total", "Events that those polls made.", getattr(total, kind), kind=kind)
 
 
 def consumer_readings(stream: str, tally: Tally) -> Iterator[Reading]:

@@ -1,7 +1,6 @@
 """`dfo treasury status`, `trace` and `waiting`."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 import click
 from attrs import asdict
@@ -16,6 +15,7 @@ from dfo_runner.cli.session import Session, reporting
 from dfo_runner.wiring import open_migrated
 from dfo_trade_engine.errors import InputError
 from dfo_trade_engine.events.ice_trade_failure import quote
+from dfo_trade_engine.support.wording import moment
 from dfo_trade_engine.treasury.gateway.records import DeliveryStatus
 from dfo_trade_engine.treasury.service import inquiry
 from dfo_trade_engine.treasury.service.owners import Owners
@@ -75,14 +75,14 @@ def waiting(session: Session, limit: int) -> Result:
 def describe_status(found: inquiry.Status) -> Iterator[str]:
     yield "Owners: the service has ICE's trades, and BOS has whatever is not listed."
     for kind, switch in Owners(found.switches).latest.items():
-        yield f"  {kind}: {switch.owner}, since {_minute(switch.at)}, by {switch.by}: {switch.why}"
+        yield f"  {kind}: {switch.owner}, since {moment(switch.at)}, by {switch.by}: {switch.why}"
     if found.pending:
         counts = ", ".join(f"{type_} {number:,}" for type_, number in found.pending.items())
         yield f"Kept back, as not yet due or not from the owner: {counts}."
     yield f"At the gate: {found.waiting:,} waiting, {found.overdue:,} overdue."
     for wait in found.waits:
         others = f" and {wait.count - 1:,} more" if wait.count > 1 else ""
-        yield f"  For {wait.waits_for}, since {_minute(wait.since)}: {wait.oldest}{others}"
+        yield f"  For {wait.waits_for}, since {moment(wait.since)}: {wait.oldest}{others}"
     yield f"Dead letters among the input: {found.unreadable:,}."
     if found.overdue or found.unreadable:
         yield "  See `dfo held list`."
@@ -95,7 +95,7 @@ def describe_trace(found: inquiry.Trace) -> Iterator[str]:
     if found.is_booked and not found.sent:
         yield "  Quantum had it before the service started."
     for step in found.sent:
-        yield f"  {_minute(step.sent_at)}  {step.action}  from {step.source}"
+        yield f"  {moment(step.sent_at)}  {step.action}  from {step.source}"
     if found.refers_to:
         yield f"  Refers to {', '.join(found.refers_to)}."
     if found.dependants:
@@ -103,7 +103,7 @@ def describe_trace(found: inquiry.Trace) -> Iterator[str]:
     for reason in found.waiting:
         yield f"  At the gate. {reason}"
     for claim in found.pending:
-        why = f"it is due at {_minute(claim.due)}" if claim.due else f"{claim.owner} is not the owner"
+        why = f"it is due at {moment(claim.due)}" if claim.due else f"{claim.owner} is not the owner"
         yield f"  Not sent from {claim.source}: {why}."
     yield from map(_held_trade, found.held_trades)
 
@@ -116,8 +116,4 @@ def _carried(change: DeliveryStatus) -> str:
 def _held_trade(trade: inquiry.HeldTrade) -> str:
     effect = "its last valid state stands" if trade.was_published else "it was never published"
     name = f"{trade.id or 'A trade with no id'} (ICE leg {trade.trade_leg_id})"
-    return f"  {name} has failed since {_minute(trade.since)} with {', '.join(trade.codes)}: {effect}."
-
-
-def _minute(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M} UTC"
+    return f"  {name} has failed since {moment(trade.since)} with {', '.join(trade.codes)}: {effect}."
