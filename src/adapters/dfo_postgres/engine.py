@@ -35,7 +35,7 @@ def _postgres(url: URL) -> Engine:
     if "@" in f"{url.host}{url.database}{list(url.query)}" or (url.host is None and url.password is not None):
         raise SettingsError(_BAD_URL)
     if find_spec("psycopg") is None:
-        raise SettingsError("Postgres needs a driver. Install dfo-trade-engine[postgres].")
+        raise SettingsError("Postgres needs a driver. Install the package again with its extra [postgres].")
     options = {"connect_timeout": str(CONNECT_SECONDS), "client_encoding": "utf8", **url.query}
     return create_engine(
         url.set(drivername="postgresql+psycopg", query=options),

@@ -28,6 +28,6 @@ def advice_for(error: ModuleNotFoundError) -> str | None:
     if module not in EXTRAS:
         return None
     return (
-        f"{module} is not installed. Install dfo-trade-engine[{EXTRAS[module]}], "
-        "or dfo-trade-engine[service] for all that the feed needs."
+        f"{module} is not installed. Install the package again with its extra [{EXTRAS[module]}], "
+        "or with [service] for all that the feed needs."
     )

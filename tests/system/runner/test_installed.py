@@ -91,10 +91,10 @@ def test_a_wheel_maps_a_leg_bare_names_each_missing_extra_and_runs_the_demo(whee
     assert run(environment.python, "-c", MAP_A_LEG, cwd=tmp_path) == "EBFX12345678002\n"
 
     [advice] = environment.dfo.run("--help", status=2).stderr.splitlines()
-    assert "dfo-trade-engine[cli]" in advice
+    assert "extra [cli]" in advice
     environment.link("dfo-trade-engine[cli]")
     [advice] = environment.dfo.given(**local_variables(tmp_path)).run("migrate", status=2).stderr.splitlines()
-    assert "dfo-trade-engine[sql]" in advice
+    assert "extra [sql]" in advice
 
     environment.link("dfo-trade-engine[service]")
     assert "no differences" in environment.dfo.run("demo").stdout

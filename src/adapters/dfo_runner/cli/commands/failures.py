@@ -36,7 +36,13 @@ _PIPED_WIDTH = 200
 @click.option("--book", metavar="TEXT", help="Only books with this in their name.")
 @click.option("--counterparty", metavar="TEXT", help="Only counterparties with this in their name.")
 @click.option("--live", "only_live", is_flag=True, help="Only legs that have yet to expire or be delivered.")
-@click.option("--older-than", "older_than_days", type=click.IntRange(0, 36_500), metavar="DAYS", help="Only these.")
+@click.option(
+    "--older-than",
+    "older_than_days",
+    type=click.IntRange(0, 36_500),
+    metavar="DAYS",
+    help="Only failures open this long.",
+)
 @click.option("--snoozed/--awake", default=None, help="Only those that are snoozed, or only those that are not.")
 @click.option(
     "--limit", type=click.IntRange(1), help=f"The most legs to list. Default: all, or {_ROWS_SHOWN} in a table."

@@ -58,7 +58,7 @@ gateway = service_group(_run, lambda _: STREAMS.values(), restore=_restore)
 @reporting
 @click.option("--all", "everything", is_flag=True, help="List those that need nothing more too.")
 def files(session: Session, everything: bool) -> Result:
-    """List the gateway's files that have failed or are on their way."""
+    """They are those of the mode that DFO_QUANTUM_MODE gives."""
     with open_gateway_state(session.settings) as repo, repo.reading() as state:
         found = state.files.in_states(*(choices(FileState) if everything else _UNFINISHED))
     lines = [
@@ -72,7 +72,7 @@ def files(session: Session, everything: bool) -> Result:
 @click.option("--entered-by-hand", is_flag=True, help="Send nothing again: the records are in Quantum now.")
 @signed
 def retry(session: Session, names: tuple[str, ...], entered_by_hand: bool) -> Result:
-    """Send the instruments of failed files again, in new files, and then what was held behind them."""
+    """The instruments go in new files, followed by what was held behind them."""
     with open_gateway_state(session.settings) as repo, repo.work() as state:
         request_retry(state, names, entered_by_hand=entered_by_hand)
     return Result({"files": names}, "The gateway will act on this at its next turn.")
@@ -84,7 +84,7 @@ def retry(session: Session, names: tuple[str, ...], entered_by_hand: bool) -> Re
 @click.option("--from", "start", type=moment, metavar="TIME", help="Only the shadow's files cut since then.")
 @click.option("--to", "end", type=moment, metavar="TIME", help="Only the shadow's files cut before then.")
 def compare(session: Session, legacy: Path, ours: Path | None, start: datetime | None, end: datetime | None) -> Result:
-    """Compare our files with those in the folder LEGACY, record by record. Exit with 1 if any differs."""
+    """LEGACY is the folder of the legacy files. It exits with 1 if any record differs."""
     if ours and (start or end):
         raise click.UsageError("--from and --to choose among the files in the database, so they cannot go with --ours.")
     own = _in_folder(ours) if ours else _shadowed(session.settings, start, end)

@@ -24,7 +24,7 @@ from dfo_trade_engine.treasury.service.owners import Owners
 @reporting
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The length of each list.")
 def status(session: Session, limit: int) -> Result:
-    """Show who owns what, what waits for what, and the trades that an ICE failure keeps from Quantum."""
+    """It includes what waits at the gate, and the trades that an ICE failure keeps from Quantum."""
     _, notes = wiring.entities_streams(session.settings)
     with open_migrated(session.settings, wiring.CONTEXT) as engine:
         with wiring.service_state(session.settings, engine).reading() as state:
@@ -41,7 +41,7 @@ def status(session: Session, limit: int) -> Result:
 @reporting
 @click.argument("record")
 def trace(session: Session, record: str) -> Result:
-    """Show what was sent of RECORD, such as fxDeal:spot_deal:7001, and where each change came from."""
+    """RECORD is TYPE:ID, such as fxDeal:spot_deal:7001. Each change that was sent is shown with its source."""
     with open_migrated(session.settings, wiring.CONTEXT) as engine:
         with wiring.service_state(session.settings, engine).reading() as state:
             found = inquiry.trace(state, record) if record.isprintable() else None

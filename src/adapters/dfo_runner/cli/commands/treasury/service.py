@@ -61,7 +61,7 @@ service = service_group(_run, wiring.service_streams, restore=_restore, republis
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @signed
 def seed(session: Session, file: Path) -> Result:
-    """Record that Quantum already has the records in FILE: one on each line, such as counterparty:EBPCLI40721."""
+    """FILE has one record on each line, such as counterparty:EBPCLI40721."""
     records, treasury = read_seeds(read_text(file, str(file))), wiring.service_of(session.settings)
     with open_migrated(session.settings, wiring.CONTEXT) as engine:
         added = treasury.seed(records, wiring.service_state(session.settings, engine))
@@ -74,7 +74,7 @@ def seed(session: Session, file: Path) -> Result:
 @click.option("--to", "owner", type=click.Choice(choices(Owner)), required=True, help="The new owner.")
 @signature_options
 def switch(session: Session, kinds: tuple[str, ...], owner: Owner, by: str, why: str) -> Result:
-    """Give KINDS, such as dealSet or fxDeal/spot, to BOS or to the service. The service can be running."""
+    """KINDS are types or subtypes, such as dealSet or fxDeal/spot. The service can be running."""
     settings, treasury = session.settings, wiring.service_of(session.settings)
     with open_migrated(settings, wiring.CONTEXT) as engine, wiring.service_state(settings, engine).work() as state:
         made = {kind: treasury.switch(kind, owner, state, by=by, why=why) for kind in dict.fromkeys(kinds)}
