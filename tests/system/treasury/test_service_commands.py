@@ -108,6 +108,22 @@ def test_a_restored_database_leaves_quantum_with_the_books_of_bos(dfo, tmp_path,
     assert differences(instruments(bos) | sums(bos), quantum) == []
 
 
+def test_a_restore_refuses_a_topic_with_an_instrument_that_it_cannot_read(dfo, tmp_path):
+    settings, bos = Settings(dfo.variables), Bos(system_clock)
+    bos.add_deal_set()
+    bos.serialise()
+    with open_publisher(settings) as publisher:
+        send(publisher, messages_of(bos, settings))
+    go_back = back_up(dfo.variables, tmp_path)
+    dfo.run("treasury", "service", "--once")
+    go_back()
+    topic = tmp_path / "out" / "ebury.treasury.quantum.outgoing.jsonl"
+    topic.write_bytes(damaged := topic.read_bytes().replace(b'"create"', b'"craete"'))
+    assert "holds 1 message that cannot be read" in dfo.run("treasury", "service", "restore", status=1).complaint
+    dfo.run("treasury", "service", "--once", status=1)
+    assert topic.read_bytes() == damaged
+
+
 def test_after_a_lost_topic_the_service_goes_on_and_creates_nothing_again(dfo, tmp_path):
     settings, bos = Settings(dfo.variables), Bos(system_clock)
     topic = tmp_path / "out" / "ebury.treasury.quantum.outgoing.jsonl"

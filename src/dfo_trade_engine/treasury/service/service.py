@@ -15,7 +15,7 @@ from dfo_trade_engine.consuming.ports import ConsumerRepo
 from dfo_trade_engine.consuming.records import Held, Incoming, Reader, Record, events_of
 from dfo_trade_engine.delivery.messages import Message, Versioned
 from dfo_trade_engine.delivery.recovery import Recovery
-from dfo_trade_engine.errors import SettingsError
+from dfo_trade_engine.errors import InputError, SettingsError
 from dfo_trade_engine.events.broker_deal_entity import BrokerDealEburyEntity
 from dfo_trade_engine.events.ice_trade_failure import IceTradeFailure
 from dfo_trade_engine.events.instrument import Instrument
@@ -32,6 +32,7 @@ from dfo_trade_engine.treasury.service.restoring import take_as_chosen, unrecord
 from dfo_trade_engine.treasury.service.serialised import SerialisedRow
 from dfo_trade_engine.treasury.service.settings import ServiceSettings
 from dfo_trade_engine.treasury.service.sums import resummed
+from dfo_trade_engine.wording import count
 
 type Event = SerialisedRow | RowChange | BrokerDealEburyEntity | TradeUpdate | IceTradeFailure
 
@@ -85,6 +86,8 @@ class TreasuryService:
             read = recovery.events(self.topic, Instrument, bound.position if bound else {})
             # At once, since what one message frees at the gate may be among the later ones.
             sent = {each.idempotency_key: each for page in read for each, _ in page}
+            if recovery.skipped:  # It may be a creation, which would then be sent again.
+                raise InputError(f"{self.topic} holds {count(recovery.skipped, 'message')} that cannot be read.")
             unknown = unrecorded(list(sent.values()), entries)
             take_as_chosen(unknown, entries, self.clock())
             booking.note_sent(unknown)
