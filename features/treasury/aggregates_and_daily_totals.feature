@@ -3,7 +3,7 @@ Feature: Aggregates and daily totals
   An aggregate totals one kind of cash flow, such as fees, over a day, a week or a month.
   The end-of-day reconciliation totals all of an account's cash flows for a day, and the spot
   book totals a day's spot deals in each currency. The treasury service works out all three,
-  from what is booked in BOS, Ebury's own booking system, once it is made their owner.
+  from what is booked in BOS, Ebury's back-office system, once it is made their owner.
 
   Each scenario starts at 09:00 in London on Monday 2024-03-04, the value date of every fee.
 

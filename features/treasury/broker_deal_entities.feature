@@ -1,7 +1,7 @@
 Feature: The entity and branch of a broker deal
   A broker deal is one that Ebury makes with a liquidity provider, usually to hedge a client's
   trade. Treasury must report each under one of Ebury's legal entities, and one of its branches.
-  These follow from what BOS, Ebury's own booking system, says of the deal, the trade and the
+  These follow from what BOS, Ebury's back-office system, says of the deal, the trade and the
   client. That news comes in any order, so a report may be followed by a correction.
 
   Days count from the start of the year. A table of reports lists all that the deal has had.

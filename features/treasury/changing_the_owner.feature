@@ -1,6 +1,6 @@
 Feature: Changing the owner
-  Quantum, the treasury management system, can learn of a deal in two ways. BOS, Ebury's own
-  booking system, reports it in rows that it writes from time to time. Or the treasury service
+  Quantum, the treasury management system, can learn of a deal in two ways. BOS, Ebury's
+  back-office system, reports it in rows that it writes from time to time. Or the treasury service
   builds it from the changes to BOS's tables. Each kind of record has one owner, whose account
   is the one sent. Treasury moves the kinds to the service one by one, and can move them back.
 
@@ -82,6 +82,15 @@ Feature: Changing the owner
         | the first reading                                           |
         | the service reads the changes to BOS's tables               |
         | the hedge is given its branch, which the service reads late |
+
+    Scenario: Nor does one to a hedge from before the start
+      When a hedge from before the start is given its branch
+      And the hedge is amended
+      And BOS reports
+      And the hedge's amendment is undone
+      And an operator switches broker deals to the service
+      And BOS reports
+      Then Quantum is last sent the hedge with its first rate
 
   Rule: Nor does a switch back to BOS
     BOS reports only how things stand when it looks, so it may never mention a brief change.

@@ -1,5 +1,5 @@
 Feature: Deals that the treasury service builds
-  BOS is Ebury's own booking system, and Quantum the treasury management system. Once the
+  BOS is Ebury's back-office system, and Quantum the treasury management system. Once the
   treasury service owns a kind of deal, it builds Quantum's records of that kind from the
   changes to BOS's tables. The other kinds still reach Quantum when BOS itself reports them.
 

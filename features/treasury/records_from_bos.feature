@@ -1,5 +1,5 @@
 Feature: Records from BOS
-  BOS, Ebury's own booking system, writes what Quantum, the treasury management system, needs to
+  BOS, Ebury's back-office system, writes what Quantum, the treasury management system, needs to
   know into numbered rows. A row holds any number of instruments, each one change to one record.
   The treasury service passes every change on once, in an order that Quantum can import.
   A table of what Quantum is sent lists everything since the scenario began.

@@ -42,7 +42,7 @@ Feature: Trades from ICE
       And nothing waits
 
     Scenario: A trade from BOS is not booked twice
-      BOS, Ebury's own booking system, has its own route to Quantum.
+      BOS, Ebury's back-office system, has its own route to Quantum.
 
       When version 1 of an option arrives, booked in BOS
       Then Quantum is sent nothing

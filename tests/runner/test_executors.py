@@ -1,5 +1,6 @@
 """One contract for every way of running a stage."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -103,6 +104,23 @@ for pid in executors.in_process(call, iter(lambda: os.getpid, None)):
 def test_worker_is_deaf_to_the_signals_that_stop_its_parent():
     items = [partial(signal.raise_signal, signal.SIGINT), partial(signal.raise_signal, signal.SIGTERM)]
     assert list(executors.in_process(call, items)) == [None, None]
+
+
+def test_worker_is_deaf_to_them_while_it_starts_too():
+    def items():
+        yield os.getpid
+        for worker in multiprocessing.active_children():
+            os.kill(worker.pid, signal.SIGINT)
+        yield os.getpid
+
+    [worker] = set(executors.in_process(call, items()))
+    assert worker != os.getpid()
+
+
+def test_job_goes_on_in_this_process_if_no_worker_can_start(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tmp_path.rmdir()
+    assert list(executors.in_process(call, [os.getpid] * 2)) == [os.getpid()] * 2
 
 
 def test_worker_ends_when_its_parent_is_killed():

@@ -151,3 +151,12 @@ def test_once_raises_a_side_tasks_first_failure_and_does_not_finish():
     with pytest.raises(DeliveryError):
         service(FOLLOWING, side.task(), finish=finish).run(once=True)
     assert (side.turns, finish.turns) == (1, 0)
+
+
+def test_every_task_lets_go_of_its_lease_while_the_checks_fail(stop):
+    check, main, side, let_go = Work(), Work(), Work(), (Work(), Work())
+    with service(main.task(let_go=let_go[0]), side.task(let_go=let_go[1]), checks=[check]).in_background(stop):
+        side.goes_on()
+        before = [each.turns for each in let_go]
+        check.error = StorageError
+        eventually(lambda: all(each.turns > turns for each, turns in zip(let_go, before, strict=True)))

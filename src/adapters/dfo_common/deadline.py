@@ -37,11 +37,10 @@ def within[T](seconds: float, work: Callable[[], T], *, name: str, abandoned: th
         else:
             outcome.set_result(result)
 
-    ends_at = time.monotonic() + seconds
     threading.Thread(target=copy_context().run, args=(run,), name=name, daemon=True).start()
     try:
-        while not wait([outcome], min(ends_at - time.monotonic(), GLANCE_SECONDS)).done:
-            if time.monotonic() >= ends_at or (abandoned and abandoned.is_set()):
+        while not wait([outcome], min(call.ends_at - time.monotonic(), GLANCE_SECONDS)).done:
+            if time.monotonic() >= call.ends_at or (abandoned and abandoned.is_set()):
                 raise call.timed_out()
     finally:
         call.give_up()
@@ -51,6 +50,11 @@ def within[T](seconds: float, work: Callable[[], T], *, name: str, abandoned: th
 def raise_if_late() -> None:
     """From inside `within`: end the work if nobody waits for it."""
     _current.get().raise_if_late()
+
+
+def renew_deadline() -> None:
+    """From inside `within`: allow the whole time again, for an answer without which the work would be repeated."""
+    _current.get().renew()
 
 
 def cut_when_late(connection: socket.socket) -> None:
@@ -64,6 +68,10 @@ class _Call:
         self._lock = threading.Lock()
         self._is_late = False
         self._watched: list[socket.socket] = []
+        self.renew()
+
+    def renew(self) -> None:
+        self.ends_at = time.monotonic() + self._seconds
 
     def timed_out(self) -> DeadlineError:
         return DeadlineError(f"timed out after {self._seconds:g} s")

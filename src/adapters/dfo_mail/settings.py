@@ -27,7 +27,7 @@ class SmtpSettings:
     username: str = ""
     password: str = field(default="", repr=False)
     timeout_seconds: float = field(default=20, validator=above_zero(at_most=120))
-    """The deadline of one mail, from looking up the host to the server's acceptance."""
+    """The deadline for handing one mail over, from looking up the host. The server has as long again to accept it."""
 
     def __attrs_post_init__(self) -> None:
         encrypted = self.security != "none"

@@ -4,10 +4,11 @@ import smtplib
 import socket
 import ssl
 import threading
+from collections.abc import Buffer
 from contextlib import closing
 from email.message import EmailMessage
 
-from dfo_common.deadline import cut_when_late, within
+from dfo_common.deadline import cut_when_late, renew_deadline, within
 from dfo_common.tls import tls_context
 from dfo_mail.message import compose
 from dfo_mail.settings import SmtpSettings
@@ -21,6 +22,11 @@ class _Smtp(smtplib.SMTP):
         """Cut at the deadline, or a mail that was given up could still arrive beside its repeat."""
         cut_when_late(connection := socket.create_connection((host, port), timeout))
         return connection
+
+    def send(self, s: Buffer | str) -> None:
+        super().send(s)
+        if isinstance(s, bytes) and s.endswith(b"\r\n.\r\n"):
+            renew_deadline()  # The server has the whole mail, so a slow start must not make us miss its acceptance.
 
 
 class _SmtpOverTls(smtplib.SMTP_SSL, _Smtp):

@@ -12,6 +12,7 @@ lazy from dfo_runner.cli.root import dfo
 def main() -> None:
     tune_process()
     os.environ["PYTHONSAFEPATH"] = "1"  # A worker process would otherwise import from the current folder.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")  # It is not JSON, and follows any kill.
     try:
         dfo(prog_name="dfo")
     except ModuleNotFoundError as error:

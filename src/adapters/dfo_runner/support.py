@@ -91,6 +91,7 @@ def open_notifier(
                     turn=lambda turn: duty.turn(turn.should_stop),
                     interval_seconds=seconds,
                     longest_pause_seconds=seconds,
+                    let_go=duty.close,
                 ),
                 result=sent.total,
                 checks=[partial(require_migrated, database, [CONTEXT])],

@@ -226,6 +226,7 @@ def open_gateway(
             turn=lambda turn: uploader.turn(turn.should_stop, turn.piece_done),
             interval_seconds=quantum.interval_seconds,
             wake_when=grown_by(_BACKLOG, lambda: intake.result().handled),
+            let_go=uploader.close,
         )
 
         def finish(stop: Stop) -> None:

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from unittest.mock import Mock
 
 import pytest
+from attrs import evolve
 from sqlalchemy import update
 
 from dfo_postgres import SqlConsumerState
@@ -116,6 +117,16 @@ def test_only_the_holder_of_the_lease_mails(office):
             first.run(once=True)
     assert office.inbox == []
     assert legs_in(office.notify()) == [[7001]]
+
+
+def test_a_process_whose_checks_fail_hands_the_mail_over(office):
+    office.book(7001, **TYPO)
+    office.poll()
+    with office.notifier(office.inbox) as first:
+        first.run(once=True)
+        with pytest.raises(StorageError):
+            evolve(first, checks=[Mock(side_effect=StorageError("It is newer than this release."))]).run(once=True)
+        assert legs_in(office.notify(hours=1)) == [[7001]]
 
 
 def test_a_process_told_to_stop_before_it_has_caught_up_sends_nothing(office):

@@ -1,5 +1,6 @@
 """Against a real SMTP server, with real certificates."""
 
+import asyncio
 import email
 import email.policy
 import signal
@@ -15,6 +16,7 @@ import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
+from dfo_common import deadline
 from dfo_mail.settings import SmtpSettings
 from dfo_mail.smtp import SmtpMailer
 from dfo_postgres import SqlConsumerState
@@ -178,6 +180,25 @@ def test_a_mail_that_was_accepted_counts_as_sent_though_the_farewell_trickles():
     with trickling_server(answer) as server:
         plain_mailer(server.port, 2).send(DIGEST, "fx@example.com")
         assert heard[-1] == "quit" and server.was_cut.wait(5)
+
+
+def test_a_slow_start_leaves_the_server_its_whole_time_to_accept(serve, postbox, monkeypatch):
+    elapsed = [0]
+    monkeypatch.setattr(deadline, "time", SimpleNamespace(monotonic=lambda: elapsed[0]))
+
+    def taking(seconds, step):
+        async def slowly(server, session, envelope, *more):
+            await asyncio.sleep(2 * deadline.GLANCE_SECONDS)
+            elapsed[0] += seconds
+            await asyncio.sleep(2 * deadline.GLANCE_SECONDS)
+            return await step(server, session, envelope, *more)
+
+        return slowly
+
+    postbox.handle_RCPT, postbox.handle_DATA = taking(15, postbox.handle_RCPT), taking(15, postbox.handle_DATA)
+    port = int(serve("none")["DFO_SMTP_PORT"])
+    plain_mailer(port, 20).send(DIGEST, "fx@example.com")
+    assert (elapsed, len(postbox.mails)) == ([30], 1)
 
 
 def test_a_mail_is_not_sent_over_a_connection_that_opens_after_the_deadline(monkeypatch):

@@ -118,7 +118,7 @@ def test_a_restore_refuses_a_topic_with_an_instrument_that_it_cannot_read(dfo, t
     dfo.run("treasury", "service", "--once")
     go_back()
     topic = tmp_path / "out" / "ebury.treasury.quantum.outgoing.jsonl"
-    topic.write_bytes(damaged := topic.read_bytes().replace(b'"create"', b'"craete"'))
+    topic.write_bytes(damaged := topic.read_bytes().replace(b'"create"', b'"craete"', 1))
     assert "holds 1 message that cannot be read" in dfo.run("treasury", "service", "restore", status=1).complaint
     dfo.run("treasury", "service", "--once", status=1)
     assert topic.read_bytes() == damaged

@@ -73,8 +73,14 @@ def open_consumer[E, T: SqlConsumerTransaction = SqlConsumerTransaction](
         repo: ConsumerRepo[T] = SqlConsumerState(database, stream, kind, lease_seconds=_LEASE_SECONDS)
         consumer = Consumer(repo=repo, readers=readers, handle=handle, clock=clock, retries=retries or Retries())
         source = opened.enter_context(open_source(settings, readers, stream))
+        duty = None
+        if outputs:
+            duty = RelayDuty(repo, opened.enter_context(open_publisher(settings)), outputs, clock, command)
+            opened.callback(duty.close)
 
         def consume(turn: Turn) -> None:
+            if duty and not turn.once:
+                duty.require_in_step()
             source.rewind()  # A restore may have moved the positions back since the last turn.
             follow(
                 consumer,
@@ -96,12 +102,19 @@ def open_consumer[E, T: SqlConsumerTransaction = SqlConsumerTransaction](
             monitored=monitored,
             engine=database,
         )
-        if outputs:
-            duty = RelayDuty(repo, opened.enter_context(open_publisher(settings)), outputs, clock, command)
-            opened.callback(duty.close)
-            relay = Task(turn=lambda turn: duty.turn(turn.should_stop), interval_seconds=1, wake_when=lambda: True)
-            service = evolve(service, tasks=[relay], finish=lambda stop: duty.see_through(stop.wait))
-        yield service
+        yield _relaying(service, duty) if duty else service
+
+
+def _relaying(service: Service[Tally], duty: RelayDuty) -> Service[Tally]:
+    def relay(turn: Turn) -> None:
+        def after_each_run() -> bool:
+            turn.piece_done()
+            return turn.should_stop()
+
+        duty.turn(after_each_run)
+
+    task = Task(turn=relay, interval_seconds=1, wake_when=lambda: True, let_go=duty.close)
+    return evolve(service, tasks=[task], finish=lambda stop: duty.see_through(stop.wait))
 
 
 @contextmanager

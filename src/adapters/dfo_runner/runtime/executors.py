@@ -8,7 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import copy_context
 from itertools import chain, cycle
 from typing import Any
@@ -65,11 +65,12 @@ def _submitted[A, B](submit: Callable[[A], Future[B]], items: Iterable[A], ahead
 
 def _in_workers[A, B](work: Callable[[A], B], items: Iterator[A], count: int, ahead: int) -> Iterator[B]:
     with ExitStack() as running:
-        # A pool for each, since a pool that loses a worker waits for the rest to obey SIGTERM, which ours ignore.
-        pools = [ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, (work,)) for _ in range(count)]
-        for pool in pools:
-            running.callback(pool.shutdown, cancel_futures=True)
-        in_rotation = cycle(pools)
+        try:
+            # A pool for each, since a pool that loses a worker waits for the rest to obey SIGTERM, which ours ignore.
+            in_rotation = cycle([running.enter_context(_worker(work)) for _ in range(count)])
+        except OSError:  # No process can be started, as when the current folder has been deleted.
+            yield from map(work, items)
+            return
         try:
             for item, future in _submitted(lambda item: next(in_rotation).submit(_work_on, item), items, ahead):
                 # Pickle cannot nest as deep as JSON can.
@@ -78,12 +79,22 @@ def _in_workers[A, B](work: Callable[[A], B], items: Iterator[A], count: int, ah
             raise DfoError("The worker process ended early, perhaps for want of memory. Nothing was lost.") from error
 
 
+@contextmanager
+def _worker(work: Callable[[Any], Any]) -> Iterator[ProcessPoolExecutor]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, (work,)) as pool:
+        # A terminal or a service manager may signal every process, and the parent still has to finish the slice in
+        # hand. The worker inherits the mask, which covers its start too.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+        try:
+            pool.submit(int)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        yield pool
+
+
 def _start(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
-    # A terminal or a service manager may signal every process, and the parent still has to finish the slice in hand.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     tune_process()
     with suppress(AttributeError, OSError):
         os.nice(5)  # The parent cannot be split, so it goes first and the workers fill its waits.

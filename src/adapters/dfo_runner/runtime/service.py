@@ -163,10 +163,11 @@ class _Run:
                 # Being woken must not hurry a retry.
                 (self._ended if has_failed else task.wake).wait(pause)
                 task.wake.clear()
-                if self._checks_hold and not self._is_over():
-                    pause, has_failed = self._attempt(task, lambda: task.turn(turn), health, backoff)
-                else:
+                if not self._checks_hold:
+                    task.let_go()
                     pause, has_failed = task.interval_seconds, False
+                elif not self._is_over():
+                    pause, has_failed = self._attempt(task, lambda: task.turn(turn), health, backoff)
         except BaseException:
             (self._ended if self._once else self._stop).set()
             raise
@@ -193,6 +194,7 @@ class _Run:
                 check()
         except BaseException:
             self._checks_hold = False
+            self._service.main.let_go()
             raise
         self._checks_hold = True
 

@@ -42,6 +42,8 @@ class Task:
     """Cuts a side task's interval short."""
     wake_when: Callable[[], bool] = lambda: False
     """Asked after each piece of the main task's work."""
+    let_go: Callable[[], object] = lambda: None
+    """Gives up what it keeps between turns, such as a lease, so that another process can work while the checks fail."""
 
 
 class Backoff:

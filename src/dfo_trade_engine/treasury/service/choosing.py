@@ -30,6 +30,8 @@ class Choice:
     def consider(self, claim: Claim) -> None:
         record = claim.record
         entry = self._entries[record]
+        if claim.owner == "service" and claim.subtype == BROKER_DEAL:
+            entry.placed = claim
         if claim.is_spent and entry.last is None:
             return
         if claim.is_creation and claim.at >= self._start:
@@ -45,6 +47,8 @@ class Choice:
             self._note_history(record, entry, claim)
         else:
             self._weigh(record, entry, claim)
+        if (correction := entry.pending.get("bos")) and _is_left_to_bos(correction, entry):
+            self._weigh(record, entry, correction)
 
     def reconsider(self, record: str) -> None:
         """Look again at the pending claims, whose time may have come or whose side may now be the owner."""
@@ -64,8 +68,6 @@ class Choice:
             known = entry.pending.get(claim.owner) or last
             claim = replace(claim, subtype=claim.subtype or known.subtype, fields=known.fields) if known else claim
         entry.pending.pop(claim.owner, None)
-        if claim.owner == "service" and claim.subtype == BROKER_DEAL:
-            entry.placed = claim
         if last and entry.is_rereading:
             if claim.at < last.at:
                 return
@@ -77,8 +79,6 @@ class Choice:
         if counts and claim.owner == "service" and not self._is_old(claim):
             self._note_new(record, entry)
         if last and last.owner != claim.owner and _is_overtaken(claim, last):
-            if (correction := entry.pending.get("bos")) and _is_left_to_bos(correction, entry):
-                self._weigh(record, entry, correction)
             return
         if not counts:
             entry.pending[claim.owner] = claim if is_early else replace(claim, due=None)

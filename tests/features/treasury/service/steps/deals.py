@@ -67,6 +67,15 @@ def undo_hedge_amendment(story):
     story.amend(HEDGE, rate=story.first_hedge_rate)
 
 
+@when("a hedge from before the start is given its branch")
+def old_hedge(story, pipeline):
+    pipeline.clock.advance(days=-30)
+    story.cast[HEDGE] = pipeline.bos.hedge(story.deal_set)
+    pipeline.bos.serialise()
+    pipeline.catch_up()
+    pipeline.clock.advance(days=30)
+
+
 @when("a hedge is entered with a trade date before the start")
 def back_dated_hedge(story, pipeline):
     story.cast[HEDGE] = pipeline.bos.hedge(story.deal_set)

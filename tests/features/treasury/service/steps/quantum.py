@@ -69,3 +69,9 @@ def sides(story, datatable):
         for side in ("buy", "sell")
     ]
     assert_rows(datatable, told)
+
+
+@then("Quantum is last sent the hedge with its first rate")
+def hedge_is_as_at_first(story):
+    rates = [each.fields["rate"] for each in story.sent() if each.record == story.name_of("the hedge")]
+    assert len(rates) == 2 and rates[0] != rates[1] == str(story.first_hedge_rate)
