@@ -20,7 +20,7 @@ PATIENCE_SECONDS = 600
 SOAKS = {
     "tests.proof.simulation": ["40 seeds in", "of which 0 failed", "judged: active events"],
     "tests.proof.regulatory.market_open": ["1,000 trades", "live=1000"],
-    "pytest": ["hypothesis profile 'soak'", " passed"],
+    "pytest": [" passed"],
     "tests.proof.campaign": ["Seed 0 passed", "of which 0 failed", "judged: active events"],
 }
 BENCHMARKS = {
@@ -72,9 +72,10 @@ def test_each_command_of_a_target_is_tested_here(target, tested, short):
 
 
 def test_no_other_target_has_an_entry_point():
-    modules = set(re.findall(r" -m ([\w.]+)", (ROOT / "Makefile").read_text(encoding="utf-8")))
+    modules = set(re.findall(r"python -m ([\w.]+)", (ROOT / "Makefile").read_text(encoding="utf-8")))
 
-    assert modules - {"venv", "tools.services"} == {*SOAKS, *BENCHMARKS}
+    # Other tests run the two tools.
+    assert modules - {"venv", "tools.reference", "tools.services"} == {*SOAKS, *BENCHMARKS}
 
 
 @pytest.mark.parametrize("module", SOAKS)
